@@ -1,0 +1,26 @@
+"""Small gene panels from expression data, with an accuracy estimate that holds on new patients."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that `genesift --help` does not wait for scikit-learn.
+_HOMES = {
+    "Cohort": "data.cohort",
+    "Preprocess": "data.preprocess",
+    "Result": "evaluation.result",
+    "UserError": "errors",
+    "evaluate": "evaluation.study",
+    "load_panel": "evaluation.panel",
+    "read_cohort": "data.read",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

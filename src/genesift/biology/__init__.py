@@ -1,0 +1,1 @@
+"""What the genes mean: co-expression, enrichment and the protein network."""

@@ -1,0 +1,1 @@
+"""Cohorts: readers, downloads, gene ids and preprocessing."""

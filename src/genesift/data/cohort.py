@@ -1,0 +1,62 @@
+"""The cohort: expression values, and what is known about each sample."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cohort:
+    """Samples by genes. Every series and table here has the index of `X`.
+
+    Attributes
+    ----------
+    X : float32 values as in the file, one column per gene, NaN where missing.
+    y : Each sample's class, as text; None for a cohort to predict on.
+    groups : Samples that share a group, such as a patient, stay in one fold.
+    batch : Each sample's batch or study.
+    covariates : Clinical columns, numeric or text, with NaN for gaps.
+    scale : `counts`, `linear`, `log` or `ct`; `auto` leaves it to `Preprocess`.
+    positive : The positive class, where there are two.
+    name : A short name, which is also the MLflow experiment's.
+    source : The path or address that it came from.
+    notes : How it was read: what was dropped or merged, and why.
+    """
+
+    X: pd.DataFrame
+    y: pd.Series | None = None
+    groups: pd.Series | None = None
+    batch: pd.Series | None = None
+    covariates: pd.DataFrame | None = None
+    scale: str = "auto"
+    positive: str | None = None
+    name: str = "cohort"
+    source: str = ""
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"Cohort({self.name!r}, {len(self.X):,} samples x {self.X.shape[1]:,} genes, {self.counts})"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Samples per class, by class name."""
+        if self.y is None:
+            return {}
+        return {str(name): int(n) for name, n in self.y.astype(str).value_counts().sort_index().items()}
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of the values, the names and everything known about the samples."""
+        digest = hashlib.sha256(np.ascontiguousarray(self.X.to_numpy(np.float32).T).data)
+        for part in (self.X.index, self.X.columns, self.y, self.groups, self.batch, self.covariates):
+            digest.update(repr(None if part is None else part.to_numpy().tolist()).encode())
+        return digest.hexdigest()[:32]
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The samples at these positions."""
+        parts = {name: getattr(self, name) for name in ("X", "y", "groups", "batch", "covariates")}
+        return replace(self, **{name: part.iloc[rows] for name, part in parts.items() if part is not None})

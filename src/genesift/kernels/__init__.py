@@ -1,0 +1,1 @@
+"""Compiled forests and SVMs, for CPU and CUDA: arrays in, arrays out."""

@@ -1,0 +1,109 @@
+"""The classifiers that score a panel: standardised, class-balanced, and stored as plain numbers."""
+
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+
+from genesift.errors import check_choice
+
+CLASSIFIERS = ("svm_rbf", "svm_linear", "svm_quadratic", "svm_cubic", "logistic")
+_DEGREES = {"svm_quadratic": 2, "svm_cubic": 3}
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """A fitted classifier. An SVM has one row of `weights` per pair of classes, logistic one per class."""
+
+    name: str
+    n_classes: int
+    seen: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+    support: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        """A score per sample and class, highest for the predicted class."""
+        standard = (np.asarray(X, np.float64) - self.centre) / self.spread
+        if self.name == "logistic":
+            seen_scores = standard @ self.weights.T + self.intercepts
+        else:
+            margins = _kernel(self.name, standard, self.support) @ self.weights.T + self.intercepts
+            seen_scores = _vote(margins, len(self.seen))
+        scores = np.repeat(seen_scores.min(1, keepdims=True) - 1, self.n_classes, axis=1)
+        scores[:, self.seen] = seen_scores
+        return scores
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.scores(X).argmax(1)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: np.asarray(value).tolist() for key, value in asdict(self).items()}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        check_choice("classifier", stored["name"], CLASSIFIERS)
+        arrays = {key: np.array(value) for key, value in stored.items() if isinstance(value, list)}
+        return cls(**(stored | arrays))
+
+
+def fit_classifier(
+    name: str, X: np.ndarray, y: np.ndarray, n_classes: int, emphasis: np.ndarray | None = None
+) -> Classifier:
+    """Fit on class codes below `n_classes`. `emphasis` multiplies each standardised column."""
+    check_choice("classifier", name, CLASSIFIERS)
+    X = np.asarray(X, np.float64)
+    seen, codes = np.unique(y, return_inverse=True)
+    centre, spread = X.mean(0), np.where(np.ptp(X, axis=0) > 0, X.std(0), 1.0)
+    if emphasis is not None:
+        spread = spread / emphasis
+    standard = (X - centre) / spread
+    empty = np.empty((0, X.shape[1]))
+    model = Classifier(name, n_classes, seen, centre, spread, empty, empty, np.empty(0))
+    return _fit_logistic(model, standard, codes) if name == "logistic" else _fit_svm(model, standard, codes)
+
+
+def _fit_logistic(model: Classifier, X: np.ndarray, y: np.ndarray) -> Classifier:
+    from sklearn.linear_model import LogisticRegression
+
+    fitted = LogisticRegression(class_weight="balanced", max_iter=1000).fit(X, y)
+    sides = np.array([[-1.0], [1.0]]) if len(model.seen) == 2 else np.eye(len(model.seen))
+    return replace(model, weights=sides @ fitted.coef_, intercepts=sides @ fitted.intercept_)
+
+
+def _fit_svm(model: Classifier, X: np.ndarray, y: np.ndarray) -> Classifier:
+    from sklearn.svm import SVC
+
+    fitted = SVC(kernel="precomputed", class_weight="balanced").fit(_kernel(model.name, X, X), y)
+    pairs = list(combinations(range(len(model.seen)), 2))
+    owner = y[fitted.support_]
+    weights = np.array(
+        [(owner == i) * fitted.dual_coef_[j - 1] + (owner == j) * fitted.dual_coef_[i] for i, j in pairs]
+    )
+    sign = -1 if len(pairs) == 1 else 1
+    return replace(
+        model, support=X[fitted.support_], weights=sign * weights, intercepts=sign * fitted.intercept_
+    )
+
+
+def _kernel(name: str, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    products = A @ B.T
+    if name == "svm_linear":
+        return products
+    if name in _DEGREES:
+        return (1 + products / A.shape[1]) ** _DEGREES[name]
+    return np.exp((2 * products - (A**2).sum(1)[:, None] - (B**2).sum(1)) / A.shape[1])
+
+
+def _vote(margins: np.ndarray, n_classes: int) -> np.ndarray:
+    """Class scores from one-against-one margins, which are positive for the first class of a pair."""
+    if n_classes == 2:
+        return np.column_stack([margins[:, 0], -margins[:, 0]])
+    first, second = np.eye(n_classes)[np.array(list(combinations(range(n_classes), 2))).T]
+    votes = (margins > 0) @ first + (margins <= 0) @ second
+    confidence = margins @ (first - second)
+    # The confidence term stays within a third of a vote, so it only breaks ties.
+    return votes + confidence / (3 * (np.abs(confidence) + 1))
