@@ -1,0 +1,75 @@
+"""What a study found, and its folder of files."""
+
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from genesift.errors import UserError
+from genesift.evaluation.panel import Panel, load_panel
+from genesift.files import read_csv, read_json, write_csv, write_json
+
+_TEXT = ("gene", "marks", "substitutes", "sample", "label", "predicted", "called", "group", "batch", "kind")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A panel chosen on all samples, and the estimate from folds that each chose their own.
+
+    Attributes
+    ----------
+    metrics : The estimate, as in `metrics.json`.
+    genes : `rank`, `gene`, `score`, `frequency`, `log2_fold_change`, `effect_size`, `marks`,
+        `substitutes`.
+    predictions : `sample`, `label`, `predicted`, `repeat`, `fold` and `score_<class>`; with two classes
+        also `probability` of the positive one, and `called` where a threshold was asked for.
+    history : `iteration`, `mcc` and `n_genes` of the final search.
+    folds : `repeat`, `fold`, `n_train`, `n_test`, `mcc`, `n_genes` and `seconds`.
+    fold_genes : `repeat`, `fold` and `gene`, for each gene that each fold chose.
+    sizes : `n_genes`, `mcc`, `mcc_low` and `mcc_high` for the leading genes of each fold's ranking.
+    controls : `kind` (`random` genes or `permuted` labels) and `mcc`.
+    samples : `sample`, `label`, any `group` and `batch`, and the checks `depth`, `detected`, `pc1`,
+        `pc2` and `outlier`.
+    expression : The panel's preprocessed values, a column per gene and a row per row of `samples`.
+    panel : What classifies new samples.
+    """
+
+    metrics: dict[str, Any]
+    genes: pd.DataFrame
+    predictions: pd.DataFrame
+    history: pd.DataFrame
+    folds: pd.DataFrame
+    fold_genes: pd.DataFrame
+    sizes: pd.DataFrame
+    controls: pd.DataFrame
+    samples: pd.DataFrame
+    expression: pd.DataFrame
+    panel: Panel = field(kw_only=True)
+
+    def __repr__(self) -> str:
+        return "Result({method}, {n_genes} genes, MCC {mcc:.3f} [{mcc_low:.3f}, {mcc_high:.3f}])".format(
+            **self.metrics
+        )
+
+    def save(self, folder: str | Path) -> None:
+        """Write the files. `metrics.json` comes last, so a folder that has it is whole."""
+        folder = Path(folder)
+        for name in _TABLES:
+            write_csv(folder / f"{name}.csv", getattr(self, name))
+        self.panel.save(folder / "panel.json")
+        write_json(folder / "metrics.json", self.metrics)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        folder = Path(folder)
+        for name in ("metrics.json", *(f"{table}.csv" for table in _TABLES)):
+            if not (folder / name).is_file():
+                raise UserError(f"{folder} is not the result folder of a selection: it has no {name}.")
+        tables = {
+            name: read_csv(folder / f"{name}.csv", () if name == "expression" else _TEXT) for name in _TABLES
+        }
+        return cls(read_json(folder / "metrics.json"), **tables, panel=load_panel(folder))
+
+
+_TABLES = [part.name for part in fields(Result) if part.type is pd.DataFrame]
