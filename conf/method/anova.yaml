@@ -1,0 +1,2 @@
+name: anova
+_target_: genesift.selectors.Anova
