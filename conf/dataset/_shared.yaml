@@ -1,0 +1,17 @@
+# The keys of every dataset. docs/data.md has the rules.
+path: null  # the expression matrix or a folder of GDC files; a list is merged, each file a batch
+samples: null  # a sample sheet or CLS file, or a list of them, joined by sample id
+label: null  # the class column; unset, the column named "label"
+group: null  # the patient column; TCGA barcodes give the patient by themselves
+batch: null  # the batch column
+covariates: []  # clinical columns that the genes must add to
+positive: null  # the positive class of two; unset, the tumour or case class, else the rarer one
+classes: null  # keep only these classes
+subsample: {}  # class name to the most samples kept of it, drawn by the seed
+scale: auto  # auto, counts, linear, log or ct
+ignore: []  # numeric columns of the matrix that are neither genes nor samples
+genes_in: auto  # auto, rows or columns
+decimal: auto  # auto, point or comma
+layer: null  # the Excel sheet, AnnData layer or GDC STAR column that holds the values
+annotation: null  # a probe-to-symbol table or GEO .annot file; "none" keeps the ids as they are
+url: null  # download the matrix from this address, such as a mirror

@@ -1,0 +1,6 @@
+# Your own files: set dataset.path.
+defaults:
+  - _shared
+  - _self_
+
+name: file

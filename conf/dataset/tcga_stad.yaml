@@ -1,0 +1,7 @@
+# TCGA stomach adenocarcinoma.
+defaults:
+  - tcga
+  - _self_
+
+name: tcga_stad
+cohort: STAD

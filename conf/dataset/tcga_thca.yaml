@@ -1,0 +1,7 @@
+# TCGA thyroid carcinoma.
+defaults:
+  - tcga
+  - _self_
+
+name: tcga_thca
+cohort: THCA

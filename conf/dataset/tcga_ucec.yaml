@@ -1,0 +1,7 @@
+# TCGA uterine corpus endometrial carcinoma.
+defaults:
+  - tcga
+  - _self_
+
+name: tcga_ucec
+cohort: UCEC
