@@ -1,0 +1,78 @@
+"""One source for the CPU and for CUDA, and a word to the user while it compiles."""
+
+import inspect
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+from numba import config, njit
+from numba.core import event
+from numba.extending import is_jitted
+
+from genesift.console import say
+from genesift.errors import UserError, import_extra
+
+kernel = njit(nogil=True, cache=True, error_model="numpy")
+"""Compiles a function that Python calls. Its cache notices changes in its own file only."""
+
+step = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+"""Compiles a part of a kernel, which allocates nothing and so counts no references to its arrays."""
+
+
+def require_cuda() -> ModuleType:
+    """`numba.cuda`, if it has a GPU or its simulator to run on."""
+    if not config.ENABLE_CUDASIM:
+        import_extra("numba_cuda", "cuda")
+    cuda = import_extra("numba.cuda", "cuda")
+    try:
+        cuda.current_context()
+    except Exception as error:  # The driver, its bindings and Numba each raise their own kinds.
+        reason = " ".join(str(error).split())
+        raise UserError(
+            f"device=cuda found no usable NVIDIA GPU. Use device=cpu, or mend this: {reason}"
+        ) from error
+    return cuda
+
+
+def cuda_kernel(function: Callable[..., None], **replacements: Any) -> Any:
+    """Compile a plain function as a CUDA kernel, along with the CPU kernels and steps that it calls.
+
+    `replacements` stand in for the globals of those names, such as a CPU intrinsic.
+    """
+    cuda = import_extra("numba.cuda", "cuda")
+    sources = set()
+
+    @cache
+    def translated(original: Any) -> Any:
+        sources.add(inspect.getfile(original))
+        names = original.__globals__ | replacements
+        for name in original.__code__.co_names:
+            if name not in replacements and is_jitted(names.get(name)):
+                names[name] = cuda.jit(translated(names[name].py_func), device=True)
+        return FunctionType(original.__code__, names, None, original.__defaults__, original.__closure__)
+
+    entry = translated(function)
+    # The cache is filed under this name, so a change in any of the sources compiles afresh.
+    digest = zlib.crc32(b"".join(Path(source).read_bytes() for source in sorted(sources)))
+    entry.__qualname__ += f"_{digest:08x}"
+    return cuda.jit(entry, cache=True)
+
+
+class _CompileNotice(event.Listener):
+    """Numba sends this event only when its cache has missed."""
+
+    said = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("genesift."):
+            self.said = True
+            say("Compiling the kernels, once per install. This takes under a minute.")
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
