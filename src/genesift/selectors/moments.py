@@ -44,3 +44,12 @@ def class_moments(X: np.ndarray, y: np.ndarray) -> Moments:
         means[code] = origin + total / count
         squares -= total**2 / count
     return Moments(counts, means, np.maximum(squares, 0) / max(len(y) - len(counts), 1))
+
+
+def standardised(X: np.ndarray) -> np.ndarray:
+    """A copy in which each gene has mean 0 and variance 1, or is all 0 if it is constant."""
+    centred = X - X[0]
+    centred -= centred.mean(0)
+    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
+    centred /= np.where(spread > 0, spread, 1)
+    return centred

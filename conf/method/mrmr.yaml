@@ -1,0 +1,2 @@
+name: mrmr
+_target_: genesift.selectors.MRMR
