@@ -1,0 +1,132 @@
+"""What genesift asks of MLflow's client, in plain values."""
+
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from genesift.tracking.location import BESIDE_STORE_TAG, Location
+from genesift.tracking.model import write_model
+from genesift.tracking.provenance import HOST_TAG, PROCESS_TAG, has_ended, host_id
+
+Point = tuple[str, float, int]
+"""A metric's name, value and step."""
+
+PARENT_TAG = "mlflow.parentRunId"
+
+
+class Store:
+    """An open store. Opening it closes the runs that a killed process of this host left running."""
+
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        self.client = location.connect()
+        self._close_abandoned()
+
+    def start(
+        self,
+        experiment: str,
+        name: str,
+        params: dict[str, str],
+        tags: dict[str, str],
+        dataset: dict[str, str],
+    ) -> str:
+        from mlflow.entities import Dataset, DatasetInput, InputTag, Param
+
+        run_id = self.client.create_run(self._experiment_id(experiment), tags=tags, run_name=name).info.run_id
+        self.client.log_batch(run_id, params=[Param(*pair) for pair in params.items()])
+        if dataset:
+            context = [InputTag("mlflow.data.context", "training")]
+            self.client.log_inputs(run_id, [DatasetInput(Dataset(**dataset), context)])
+        return run_id
+
+    def reopen(self, run_id: str, tags: dict[str, str]) -> bool:
+        """Take a run over, unless this store does not have it."""
+        from mlflow.entities import RunTag
+        from mlflow.exceptions import MlflowException
+
+        try:
+            if self.client.get_run(run_id).info.lifecycle_stage != "active":
+                return False
+        except MlflowException as error:
+            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                return False
+            raise
+        self.client.log_batch(run_id, tags=[RunTag(*pair) for pair in tags.items()])
+        self.client.update_run(run_id, status="RUNNING")
+        return True
+
+    def end(self, run_id: str, status: str) -> None:
+        self.client.set_terminated(run_id, status)
+
+    def log_points(self, run_id: str, points: Iterable[Point], tags: dict[str, str]) -> None:
+        from mlflow.entities import Metric, RunTag
+
+        now = int(time.time() * 1000)
+        metrics = [Metric(name, value, now, step) for name, value, step in points]
+        self.client.log_batch(run_id, metrics, tags=[RunTag(*pair) for pair in tags.items()])
+
+    def log_files(self, run_id: str, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if path.is_dir():
+                self.client.log_artifacts(run_id, str(path), path.name)
+            else:
+                self.client.log_artifact(run_id, str(path))
+
+    def log_model(self, run_id: str, panel_file: Path) -> None:
+        from mlflow.entities import LoggedModelOutput
+
+        experiment_id = self.client.get_run(run_id).info.experiment_id
+        model_id = self.client.create_logged_model(experiment_id, "model", source_run_id=run_id).model_id
+        with TemporaryDirectory() as folder:
+            write_model(Path(folder), panel_file, run_id, model_id)
+            self.client.log_model_artifacts(model_id, folder)
+        self.client.finalize_logged_model(model_id, "READY")
+        self.client.log_outputs(run_id, [LoggedModelOutput(model_id, step=0)])
+
+    def settle_children(self, run_id: str) -> set[str]:
+        """Delete the child runs that were cut short, and name the others."""
+        experiment_id = self.client.get_run(run_id).info.experiment_id
+        names = set()
+        for child in self._search([experiment_id], f"tags.`{PARENT_TAG}` = '{run_id}'"):
+            if child.info.status in ("FINISHED", "FAILED"):
+                names.add(child.info.run_name)
+            else:
+                self.client.delete_run(child.info.run_id)
+        return names
+
+    def _experiment_id(self, name: str) -> str:
+        from mlflow.exceptions import MlflowException
+
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment is None:
+            tags = {"mlflow.experimentKind": "custom_model_development"}
+            if self._location.artifacts:
+                tags[BESIDE_STORE_TAG] = "true"
+            try:
+                return self.client.create_experiment(name, self._location.artifacts, tags)
+            except MlflowException:
+                # Another process may have been quicker.
+                if (experiment := self.client.get_experiment_by_name(name)) is None:
+                    raise
+        if experiment.lifecycle_stage != "active":
+            self.client.restore_experiment(experiment.experiment_id)
+        return experiment.experiment_id
+
+    def _close_abandoned(self) -> None:
+        experiments = [experiment.experiment_id for experiment in self.client.search_experiments()]
+        for run in self._search(experiments, f"status = 'RUNNING' and tags.`{HOST_TAG}` = '{host_id()}'"):
+            # Read the status again: the process may have finished its run just before it ended.
+            if has_ended(run.data.tags[PROCESS_TAG]) and self._is_running(run.info.run_id):
+                self.end(run.info.run_id, "KILLED")
+
+    def _is_running(self, run_id: str) -> bool:
+        return self.client.get_run(run_id).info.status == "RUNNING"
+
+    def _search(self, experiment_ids: list[str], condition: str) -> list:
+        page = self.client.search_runs(experiment_ids, condition)
+        runs = list(page)
+        while page.token:
+            page = self.client.search_runs(experiment_ids, condition, page_token=page.token)
+            runs += page
+        return runs
