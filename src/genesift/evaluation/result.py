@@ -29,6 +29,8 @@ class Result:
     fold_genes : `repeat`, `fold` and `gene`, for each gene that each fold chose.
     sizes : `n_genes`, `mcc`, `mcc_low` and `mcc_high` for the leading genes of each fold's ranking.
     controls : `kind` (`random` genes or `permuted` labels) and `mcc`.
+    runs : `seed`, `n_genes`, `mcc` and `accuracy` of each of the protocol's runs, and
+        `optimistic_accuracy` under the PGSA paper's.
     samples : `sample`, `label`, any `group` and `batch`, and the checks `depth`, `detected`, `pc1`,
         `pc2` and `outlier`.
     expression : The panel's preprocessed values, a column per gene and a row per row of `samples`.
@@ -43,6 +45,7 @@ class Result:
     fold_genes: pd.DataFrame
     sizes: pd.DataFrame
     controls: pd.DataFrame
+    runs: pd.DataFrame
     samples: pd.DataFrame
     expression: pd.DataFrame
     panel: Panel = field(kw_only=True)

@@ -1,7 +1,6 @@
 """The seven metrics. Classes are codes from 0, and a confusion matrix has the true class in rows."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 
 def confusion(y: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
@@ -37,17 +36,21 @@ def class_rates(matrix: np.ndarray) -> dict[str, np.ndarray]:
 
 def auc(is_class: np.ndarray, score: np.ndarray) -> float:
     """The area under the ROC curve; NaN unless the class and its complement both occur."""
-    inside, outside = int(is_class.sum()), int((~is_class).sum())
-    if not inside or not outside:
+    if is_class.all() or not is_class.any():
         return np.nan
-    return float((rankdata(score)[is_class].sum() - inside * (inside + 1) / 2) / (inside * outside))
+    inside, outside = score[is_class], np.sort(score[~is_class])
+    beaten = outside.searchsorted(inside, "left") + outside.searchsorted(inside, "right")
+    return float(beaten.mean() / (2 * len(outside)))
 
 
 def average_precision(is_class: np.ndarray, score: np.ndarray) -> float:
     """The mean precision at the score of each member of the class; NaN as for `auc`."""
     if is_class.all() or not is_class.any():
         return np.nan
-    return float(np.mean(rankdata(-score[is_class], "max") / rankdata(-score, "max")[is_class]))
+    inside = np.sort(-score[is_class])
+    return float(
+        np.mean(inside.searchsorted(inside, "right") / np.sort(-score).searchsorted(inside, "right"))
+    )
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

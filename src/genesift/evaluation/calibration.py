@@ -1,0 +1,75 @@
+"""Probabilities and decision thresholds from out-of-fold scores."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Probabilities as `softmax(slope * scores + intercepts)`: Platt scaling, for any number of classes."""
+
+    slope: float
+    intercepts: list[float]
+
+    @classmethod
+    def learn(cls, scores: np.ndarray, y: np.ndarray, repeats: float = 1) -> Self:
+        """Fit without class weights, on scores that hold each sample `repeats` times."""
+        n_classes = scores.shape[1]
+        # Platt's softened targets keep the slope finite when the classes are separated.
+        doubt = (1 / (np.bincount(y, minlength=n_classes) / repeats + 2))[y, None]
+        targets = np.where(np.eye(n_classes, dtype=bool)[y], 1 - doubt, doubt / (n_classes - 1))
+        slope, *intercepts = _fit_softmax(scores, targets, least_slope=0.0)
+        return cls(slope, intercepts)
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return np.exp(_log_softmax(self.slope * scores + self.intercepts))
+
+
+def choose_threshold(
+    score: np.ndarray,
+    is_positive: np.ndarray,
+    sensitivity: float | None,
+    specificity: float | None,
+    repeats: float = 1,
+) -> float:
+    """The score from which to call positive, so that new samples reach the goal on average.
+
+    A new sample falls below the k-th lowest of n like it with probability k / (n + 1).
+    """
+    goal, sign = (sensitivity, 1) if sensitivity is not None else (specificity, -1)
+    assert goal is not None
+    ordered = np.sort(sign * score[is_positive == (sign == 1)])
+    allowed_misses = math.floor((1 - goal) * (len(ordered) + repeats) + 1e-9)
+    edge = sign * ordered[min(max(allowed_misses - 1, 0), len(ordered) - 1)]
+    return float(edge if sign == 1 else np.nextafter(edge, np.inf))
+
+
+def calibration_slope(probability: np.ndarray, is_positive: np.ndarray) -> float:
+    """The logistic slope of the outcome on the predicted log-odds: 1 is right, less is overconfident.
+
+    NaN where the slope is not finite, as when the probabilities separate the classes.
+    """
+    inside, outside = probability[is_positive], probability[~is_positive]
+    if not (len(inside) and len(outside)) or inside.min() >= outside.max() or inside.max() <= outside.min():
+        return np.nan
+    log_shares = np.log(np.column_stack([1 - probability, probability]).clip(1e-12))
+    return _fit_softmax(log_shares, np.eye(2)[is_positive.astype(int)], least_slope=None)[0]
+
+
+def _fit_softmax(scores: np.ndarray, targets: np.ndarray, least_slope: float | None) -> list[float]:
+    from scipy.optimize import minimize
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        log_shares = _log_softmax(parameters[0] * scores + parameters[1:])
+        error = np.exp(log_shares) - targets
+        return -(targets * log_shares).sum(), np.append((error * scores).sum(), error.sum(0))
+
+    bounds = [(least_slope, None)] + [(None, None)] * scores.shape[1]
+    return minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B").x.tolist()
+
+
+def _log_softmax(logits: np.ndarray) -> np.ndarray:
+    return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)

@@ -1,0 +1,105 @@
+"""Estimates and 95% intervals from out-of-fold calls."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from genesift.evaluation.protocols import Fold
+from genesift.scoring.metrics import confusion, mcc
+
+Statistic = Callable[[np.ndarray], np.ndarray]
+_TAILS = (0.025, 0.975)
+_DRAWS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """The class code that each fold gave each of its test rows."""
+
+    y: np.ndarray
+    groups: np.ndarray | None
+    n_classes: int
+    folds: Sequence[Fold]
+    predicted: Sequence[np.ndarray]
+
+    @cached_property
+    def by_fold(self) -> np.ndarray:
+        pairs = zip(self.folds, self.predicted, strict=True)
+        return np.array([confusion(self.y[fold.test], calls, self.n_classes) for fold, calls in pairs])
+
+    @cached_property
+    def by_repeat(self) -> np.ndarray:
+        repeats = np.array([fold.repeat for fold in self.folds])
+        return np.array([self.by_fold[repeats == repeat].sum(0) for repeat in np.unique(repeats)])
+
+    def estimate(self, statistic: Statistic = mcc) -> float:
+        """The statistic of each repeat's pooled calls, averaged."""
+        return float(statistic(self.by_repeat).mean())
+
+    def interval(self, statistic: Statistic = mcc) -> tuple[float, float]:
+        """Nadeau and Bengio's corrected interval, never narrower than the sample size alone allows.
+
+        That floor is the whole interval for a single split, and keeps a perfect score from getting [1, 1].
+        """
+        estimate = self.estimate(statistic)
+        margin = self._corrected_margin(statistic(self.by_fold))
+        low, high = np.quantile(statistic(self._plausible_matrices), _TAILS)
+        least = -1.0 if statistic is mcc else 0.0
+        return float(max(min(low, estimate - margin), least)), float(min(max(high, estimate + margin), 1.0))
+
+    def figures(self, name: str, statistic: Statistic = mcc) -> dict[str, float]:
+        low, high = self.interval(statistic)
+        return {name: self.estimate(statistic), f"{name}_low": low, f"{name}_high": high}
+
+    def gain_over(self, other: "Calls", name: str) -> dict[str, float]:
+        """The paired difference in MCC from other calls on the same folds, with its interval."""
+        gain = self.estimate() - other.estimate()
+        if self._informative.sum() > 1:
+            margin = self._corrected_margin(mcc(self.by_fold) - mcc(other.by_fold))
+            low, high = gain - margin, gain + margin
+        else:
+            low, high = np.quantile(self._resampled_mcc() - other._resampled_mcc(), _TAILS)
+        return {name: gain, f"{name}_low": float(min(low, gain)), f"{name}_high": float(max(high, gain))}
+
+    @cached_property
+    def _informative(self) -> np.ndarray:
+        """The folds whose test rows hold two classes or more."""
+        return (self.by_fold.sum(2) > 0).sum(1) > 1
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return np.concatenate([fold.test for fold in self.folds])
+
+    def _corrected_margin(self, values: np.ndarray) -> float:
+        values = values[self._informative]
+        if len(values) < 2:
+            return 0.0
+        from scipy.special import stdtrit
+
+        overlap = len(self._rows) / sum(len(fold.train) for fold in self.folds)
+        error = np.sqrt((1 / len(values) + overlap) * values.var(ddof=1))
+        return float(stdtrit(len(values) - 1, _TAILS[1]) * error)
+
+    @cached_property
+    def _plausible_matrices(self) -> np.ndarray:
+        """Draws from the posterior of the confusion matrix; with two classes the prior is Jeffreys'."""
+        counts, k = self.by_repeat.mean(0), self.n_classes
+        if self.groups is not None:
+            # A patient's samples of one class count once.
+            rows = np.unique(self._rows)
+            counts = counts * len(np.unique(self.groups[rows] * k + self.y[rows])) / len(rows)
+        prior = np.where(np.eye(k, dtype=bool), 1 / k, 1 / (k * (k - 1)))
+        return np.random.default_rng(0).gamma(counts + prior, size=(_DRAWS, k, k))
+
+    def _resampled_mcc(self) -> np.ndarray:
+        """MCC over bootstrap draws of the test patients, the same draws for any calls on these folds."""
+        units = np.unique(
+            self._rows if self.groups is None else self.groups[self._rows], return_inverse=True
+        )[1]
+        k, count = self.n_classes, units.max() + 1
+        by_unit = np.zeros((count, k * k))
+        np.add.at(by_unit, (units, self.y[self._rows] * k + np.concatenate(self.predicted)), 1)
+        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS)
+        return mcc((draws @ by_unit).reshape(-1, k, k))

@@ -1,0 +1,109 @@
+"""Which samples are held out, and what else is measured on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genesift.errors import Range, UserError, check_choice
+from genesift.scoring.splits import stratified_folds, stratified_split
+
+PROTOCOLS = ("cv", "holdout", "leave_batch_out", "paper_egfafs", "paper_pgsa")
+_LIMITS = {
+    "folds": Range(2),
+    "repeats": Range(1, 1000, optional=True),
+    "test_size": Range(0.05, 0.9, whole=False),
+    "runs": Range(1, 1000),
+    "random_panels": Range(0, 10_000),
+    "permutations": Range(0, 1_000_000),
+    "sensitivity": Range(0.01, 1, whole=False, optional=True),
+    "specificity": Range(0.01, 1, whole=False, optional=True),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Rows to learn from and rows to score. The fit on all samples has no test rows."""
+
+    train: np.ndarray
+    test: np.ndarray
+    repeat: int = 0
+    number: int = 0
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How a method is scored.
+
+    Parameters
+    ----------
+    name : `cv`, `holdout`, `leave_batch_out`, `paper_egfafs` or `paper_pgsa`.
+    folds, repeats : Of cross-validation. With `repeats` unset, quick methods get 3 and the others 1.
+    test_size : The share that `holdout` and `paper_egfafs` set aside.
+    runs : Seeds to run the method with. `paper_pgsa` delivers the best run, the others the first.
+    random_panels : Random panels to score as a control.
+    permutations : Label shuffles for a p-value.
+    sensitivity, specificity : With two classes, the goal for which to choose a threshold.
+    """
+
+    name: str = "cv"
+    folds: int = 5
+    repeats: int | None = None
+    test_size: float = 0.2
+    runs: int = 1
+    random_panels: int = 25
+    permutations: int = 0
+    sensitivity: float | None = None
+    specificity: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("protocol", self.name, PROTOCOLS)
+        for key, limit in _LIMITS.items():
+            limit.check(f"protocol.{key}", getattr(self, key))
+        if self.sensitivity is not None and self.specificity is not None:
+            raise UserError("One threshold meets one goal: set protocol.sensitivity or protocol.specificity.")
+
+    @property
+    def goal(self) -> str | None:
+        """What the threshold is chosen for, in words."""
+        goals = {"sensitivity": self.sensitivity, "specificity": self.specificity}
+        return next((f"{name} {value:g}" for name, value in goals.items() if value is not None), None)
+
+    def split(
+        self, y: np.ndarray, groups: np.ndarray | None, batch: np.ndarray | None, repeats: int, seed: int
+    ) -> list[Fold]:
+        """The folds. `repeats` applies to cross-validation; earlier repeats do not depend on it."""
+        if self.name == "leave_batch_out":
+            return _batch_folds(groups, batch)
+        if self.name in ("holdout", "paper_egfafs"):
+            return [Fold(*stratified_split(y, groups, self.test_size, seed))]
+        return [
+            Fold(train, test, repeat, number)
+            for repeat in range(repeats)
+            for number, (train, test) in enumerate(
+                stratified_folds(y, groups, self.folds, np.random.SeedSequence(seed, spawn_key=[repeat]))
+            )
+        ]
+
+    def describe(self, folds: list[Fold], grouped: bool) -> str:
+        repeats = folds[-1].repeat + 1
+        if self.name == "leave_batch_out":
+            text = f"leave-one-batch-out validation over {len(folds)} batches"
+        elif len(folds) == 1:
+            text = f"one held-out set of {len(folds[0].test)} samples"
+        else:
+            text = f"{f'{repeats} x ' if repeats > 1 else ''}{len(folds) // repeats}-fold cross-validation"
+        return text + (", grouped by patient" if grouped else "")
+
+
+def _batch_folds(groups: np.ndarray | None, batch: np.ndarray | None) -> list[Fold]:
+    if batch is None or len(names := np.unique(batch)) < 2:
+        raise UserError(
+            "protocol=leave_batch_out needs two batches or more: name the column in dataset.batch."
+        )
+    folds = []
+    for number, name in enumerate(names):
+        held = batch == name
+        # A patient with a sample in the held-out batch gives no sample to training.
+        barred = held if groups is None else np.isin(groups, groups[held])
+        folds.append(Fold(np.flatnonzero(~barred), np.flatnonzero(held), number=number))
+    return folds

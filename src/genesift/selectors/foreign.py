@@ -1,0 +1,68 @@
+"""Any scikit-learn selector, made to behave as one of ours."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+from genesift.errors import UserError
+from genesift.selectors.base import GeneSelector, Training, best
+
+
+class Foreign(GeneSelector):
+    """Wrap a selector that has `fit` and `get_support`.
+
+    Its genes are ranked by its `scores_` or `feature_importances_` where it has them, else by F-test.
+
+    Parameters
+    ----------
+    selector : The selector to wrap.
+    n_genes : Keep at most this many of its genes.
+    random_state : Given to every `random_state` of the selector that is unset.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> Foreign(SelectKBest(k=3), n_genes=2).fit(*load_iris(return_X_y=True)).genes_.tolist()
+    [2, 3]
+    """
+
+    def __init__(self, selector: Any, n_genes: int | None = None, random_state: int | None = 0) -> None:
+        self.selector = selector
+        self.n_genes = n_genes
+        self.random_state = random_state
+
+    def check_parameters(self, prefix: str = "") -> None:
+        super().check_parameters(prefix)
+        if not all(hasattr(self.selector, name) for name in ("fit", "get_support", "get_params")):
+            raise UserError(
+                f"{type(self.selector).__name__} is not a scikit-learn selector: "
+                "it needs fit, get_support and get_params."
+            )
+
+    def _select(self, data: Training) -> tuple[np.ndarray, np.ndarray]:
+        from sklearn.feature_selection import f_classif
+
+        selector = clone(self.selector)
+        unseeded = [
+            name
+            for name, value in selector.get_params().items()
+            if name.endswith("random_state") and value is None
+        ]
+        selector.set_params(**dict.fromkeys(unseeded, data.seed))
+        grouping = {"groups": data.groups} if has_fit_parameter(selector, "groups") else {}
+        selector.fit(data.X.copy(), self.classes_[data.y], **grouping)
+        chosen = selector.get_support(indices=True)
+        if not len(chosen):
+            raise UserError(f"{type(selector).__name__} chose no gene. Loosen its settings.")
+        scores = getattr(selector, "scores_", getattr(selector, "feature_importances_", None))
+        has_scores = np.shape(scores) == data.X.shape[1:]
+        scores = np.asarray(scores)[chosen] if has_scores else f_classif(data.X[:, chosen], data.y)[0]
+        order, scores = best(scores, self.n_genes or len(chosen))
+        return chosen[order], scores
+
+
+def as_gene_selector(selector: Any) -> GeneSelector:
+    return selector if isinstance(selector, GeneSelector) else Foreign(selector)
