@@ -1,0 +1,110 @@
+"""A report: an answer, then sections of paragraphs, figures and tables, in one HTML file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
+
+from genesift.files import write_text
+from genesift.report.canvas import Figure
+from genesift.report.provenance import Provenance
+from genesift.report.table import Table
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A headline figure."""
+
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    """A quiet line, such as why an analysis did not run."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Link:
+    """A line that leads to a relative path."""
+
+    text: str
+    path: str
+
+
+Block = str | Note | Link | Figure | Table | None
+
+
+@dataclass(frozen=True)
+class Section:
+    """A text is a paragraph. Empty blocks are left out, and so is a section that has no others."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """`context` stands above the title; `answer`, `doubts`, `tiles` and `genes` under it."""
+
+    title: str
+    context: Sequence[str]
+    answer: str
+    sections: Sequence[Section]
+    provenance: Provenance
+    doubts: Sequence[str] = ()
+    tiles: Sequence[Tile] = ()
+    genes: Sequence[str] = ()
+
+    def write(self, folder: str | Path) -> Path:
+        """Write `report.html` and `figures/*.svg`, and give the path of the first."""
+        folder = Path(folder)
+        sections = list(_filled(self.sections))
+        for section in sections:
+            for block in section.blocks:
+                if isinstance(block, Figure):
+                    write_text(folder / "figures" / f"{block.name}.svg", block.svg)
+        write_text(folder / "report.html", _template().render(page=self, sections=sections))
+        return folder / "report.html"
+
+
+def _filled(sections: Sequence[Section]) -> Iterator[Section]:
+    """The sections that show something, with a file name of its own for each figure."""
+    uses: Counter[str] = Counter()
+
+    def named(block: Block) -> Block:
+        if not isinstance(block, Figure):
+            return block
+        uses[block.name] += 1
+        return replace(block, name=f"{block.name}_{uses[block.name]}") if uses[block.name] > 1 else block
+
+    for section in sections:
+        if blocks := [named(block) for block in section.blocks if block]:
+            yield Section(section.title, blocks)
+
+
+def _inline(figure: Figure) -> Markup:
+    """The drawing without its XML prolog, and without the group ids that every figure repeats."""
+    return Markup(re.sub(r'<g id="[^"]*"', "<g", figure.svg[figure.svg.index("<svg") :]))
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("genesift.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(inline=_inline, kind=lambda block: type(block).__name__, path=quote)
+    return environment.get_template("page.html")
