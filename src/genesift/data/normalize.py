@@ -1,0 +1,143 @@
+"""Bringing each sample, on its own, to one log2 scale that was learned from the training samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from genesift.data.scale import glimpse, spaced
+
+METHODS = ("none", "ratios", "quantile", "reference")
+
+_MOST_ANCHORS = 2000
+_MOST_REFERENCE_SAMPLES = 512
+_KNOTS = np.concatenate([np.linspace(0.02, 0.98, 33), [0.995]])
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A scale and its log2: `offset` is the pseudo-count, or for Ct values the limit of detection."""
+
+    scale: str
+    offset: float = 0.0
+
+    @property
+    def is_linear(self) -> bool:
+        return self.scale in ("counts", "linear")
+
+    def log(self, values: np.ndarray) -> np.ndarray:
+        """Log2 values, higher meaning more. Values that are logs already come back uncopied."""
+        if self.scale == "log":
+            return values
+        if self.scale == "ct":
+            return np.maximum(self.offset - values, 0)
+        shifted = np.maximum(values, 0)
+        shifted += self.offset
+        return np.log2(shifted, out=shifted)
+
+    def exact_log(self, values: np.ndarray) -> np.ndarray:
+        """Log2 values that differ by a constant between depths: no pseudo-count, and NaN if undetected."""
+        if self.is_linear:
+            return np.log2(np.where(values > 0, values, np.nan))
+        return self.log(np.where(values < self.offset, values, np.nan) if self.scale == "ct" else values)
+
+
+@dataclass(frozen=True, eq=False)
+class Normalizer:
+    """Matches a sample's `anchors` (input columns) to their `reference` log2 levels."""
+
+    unit: Unit
+    method: str
+    anchors: np.ndarray
+    reference: np.ndarray
+
+    def apply(self, rows: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
+        """The normalised log2 values of these columns, or of all. The result may be `rows` itself."""
+        values = rows if columns is None else rows.take(columns, axis=1)
+        if self.method == "none":
+            return self.unit.log(values)
+        anchors = rows.take(self.anchors, axis=1)
+        if self.method == "quantile":
+            pairs = zip(self.unit.log(values), self.unit.log(anchors), strict=True)
+            return np.array([_match_quantiles(*pair, self.reference) for pair in pairs], dtype=np.float32)
+        gaps = self.unit.exact_log(anchors) - self.reference
+        depth = (row_medians(gaps) if self.method == "ratios" else known_mean(gaps, axis=1))[:, None]
+        if self.unit.is_linear:
+            return self.unit.log(values * np.exp2(-depth))
+        return self.unit.log(values) - depth
+
+
+def learn_unit(X: np.ndarray, scale: str, ct_limit: float) -> Unit:
+    """The pseudo-count is 1, but for intensities with negatives and for values in a tiny unit."""
+    if scale != "linear":
+        return Unit(scale, {"counts": 1.0, "log": 0.0, "ct": float(ct_limit)}[scale])
+    seen = glimpse(X)
+    negative, positive = seen[seen < 0], seen[seen > 0]
+    if negative.size > seen.size / 100:
+        # A negative intensity is pure noise, so its typical size is the level below which ratios mean nothing.
+        return Unit(scale, float(-np.median(negative)))
+    return Unit(scale, min(1.0, float(np.quantile(positive, 0.9)) / 10) if positive.size else 1.0)
+
+
+def choose_method(X: np.ndarray, unit: Unit) -> str:
+    """Normalise counts always, and other values where the samples' levels plainly differ."""
+    if unit.scale == "counts":
+        return "ratios" if X.shape[1] >= 20 else "none"
+    if unit.scale == "ct" or X.shape[1] < 500:
+        return "none"
+    seen = glimpse(X)
+    logs = unit.log(seen)
+    levels = row_medians(np.where(logs >= row_medians(logs)[:, None], logs, np.nan))
+    # Genes that all stand at one level are z-scores or ratios, whose shifts may be the biology.
+    centred = known_mean(logs, axis=0).std() < 0.5
+    if levels.std() < 0.25 or centred:
+        return "none"
+    sequenced = unit.is_linear and np.any(seen == 0) and not np.any(seen < 0)
+    return "ratios" if sequenced else "quantile"
+
+
+def learn_normalizer(X: np.ndarray, unit: Unit, method: str, reference_genes: np.ndarray) -> Normalizer:
+    if method == "none":
+        return Normalizer(unit, method, np.empty(0, np.intp), np.empty(0, np.float32))
+    if method == "reference":
+        anchors = reference_genes
+    else:
+        anchors = _detected_genes(X, unit) if method == "ratios" else np.arange(X.shape[1])
+        anchors = anchors[spaced(len(anchors), _MOST_ANCHORS)]
+    values = X[np.ix_(spaced(len(X), _MOST_REFERENCE_SAMPLES), anchors)]
+    logs = unit.log(values) if method == "quantile" else unit.exact_log(values)
+    seen = ~np.isnan(logs).all(axis=0)
+    return Normalizer(unit, method, anchors[seen], known_mean(logs, axis=0)[seen])
+
+
+def known_mean(values: np.ndarray, axis: int) -> np.ndarray:
+    """The mean without NaN, and 0 where nothing is known."""
+    count = np.maximum(np.count_nonzero(~np.isnan(values), axis=axis), 1)
+    return (np.nansum(values, axis=axis, dtype=np.float64) / count).astype(np.float32)
+
+
+def row_medians(values: np.ndarray) -> np.ndarray:
+    """Each row's median without NaN, and 0 where nothing is known."""
+    if not values.shape[1]:
+        return np.zeros(len(values), values.dtype)
+    ordered = np.sort(values, axis=1)
+    count = np.count_nonzero(~np.isnan(ordered), axis=1)
+    rows = np.arange(len(values))
+    return np.where(count > 0, (ordered[rows, (count - 1) // 2] + ordered[rows, count // 2]) / 2, 0)
+
+
+def _detected_genes(X: np.ndarray, unit: Unit) -> np.ndarray:
+    """The genes seen in every sample looked at, or the tenth that are seen most often."""
+    rows = X[spaced(len(X), 64)]
+    detected = np.count_nonzero(rows > 0 if unit.is_linear else ~np.isnan(unit.exact_log(rows)), axis=0)
+    return np.flatnonzero(detected >= max(1, np.quantile(detected, 0.9, method="lower")))
+
+
+def _match_quantiles(values: np.ndarray, anchors: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Move a sample's values by the rising map that takes its anchors' quantiles to the reference's."""
+    known = ~np.isnan(anchors)
+    if not known.any():
+        return values
+    ranks = (_KNOTS * (np.count_nonzero(known) - 1)).round().astype(np.intp)
+    own, target = np.sort(anchors[known])[ranks], np.sort(reference[known])[ranks]
+    knots, tie = np.unique(own, return_inverse=True)
+    return values + np.interp(values, knots, np.bincount(tie, target) / np.bincount(tie) - knots)

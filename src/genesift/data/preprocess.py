@@ -1,0 +1,302 @@
+"""The preprocessing that is learned afresh in each fold."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
+
+from genesift.data.normalize import METHODS, Normalizer, Unit, choose_method, learn_normalizer, learn_unit
+from genesift.data.scale import SCALES, UNDETERMINED_CT, detect_scale, glimpse
+from genesift.data.transform import Transform, centre_batches, impute, log_values, row_blocks
+from genesift.errors import Range, UserError, check_choice, listing, suggest
+
+_SMALLEST_BATCH = 3
+_LAST_RELIABLE_CT = 35.0
+
+
+class Preprocess(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Turn values as they are in a file into complete, normalised log2 values. Labels are never used.
+
+    Parameters
+    ----------
+    scale : `auto`, `counts`, `linear`, `log` or `ct`.
+    normalize : `auto`, `none`, `ratios` (median of ratios), `quantile` or `reference` (genes).
+    reference_genes : Names of the housekeeping genes to normalise to. They are not passed on.
+    ct_limit : Ct values above this count as undetected.
+    max_missing : Drop a gene that is missing in more than this share of the samples.
+    min_expression : Drop a gene unless `min_samples` samples reach this level, in the file's unit.
+        `auto` suits the scale; None is no floor.
+    min_samples : See `min_expression`.
+    min_variation : Drop a gene that never changes twofold and whose standard deviation is below this
+        share of the median gene's.
+    max_genes : Keep only this many of the most variable genes.
+    center_batches : Give each batch the same mean, gene by gene.
+
+    Attributes
+    ----------
+    scale_ : The scale that the values were read on.
+    kept_ : The input columns that are passed on, rising.
+    dropped_ : For each reason, the input columns dropped for it.
+    transform_ : Everything learned, as plain arrays.
+
+    Examples
+    --------
+    >>> Preprocess(scale="linear").fit_transform([[0, 3, 7], [0, 15, 31], [0, 63, 127]])
+    array([[2., 3.],
+           [4., 5.],
+           [6., 7.]], dtype=float32)
+    """
+
+    def __init__(
+        self,
+        scale: str = "auto",
+        *,
+        normalize: str = "auto",
+        reference_genes: Sequence[str] | None = None,
+        ct_limit: float = UNDETERMINED_CT,
+        max_missing: float = 0.5,
+        min_expression: float | str | None = "auto",
+        min_samples: int = 2,
+        min_variation: float = 0.25,
+        max_genes: int | None = None,
+        center_batches: bool = True,
+    ) -> None:
+        self.scale = scale
+        self.normalize = normalize
+        self.reference_genes = reference_genes
+        self.ct_limit = ct_limit
+        self.max_missing = max_missing
+        self.min_expression = min_expression
+        self.min_samples = min_samples
+        self.min_variation = min_variation
+        self.max_genes = max_genes
+        self.center_batches = center_batches
+
+    def check_parameters(self) -> None:
+        """Refuse a value out of range, by its key on the command line."""
+        check_choice("dataset.scale", self.scale, ("auto", *SCALES))
+        check_choice("preprocess.normalize", self.normalize, ("auto", *METHODS))
+        check_choice("preprocess.center_batches", self.center_batches, (True, False))
+        Range(20, UNDETERMINED_CT, whole=False).check("preprocess.ct_limit", self.ct_limit)
+        Range(0, 1, whole=False).check("preprocess.max_missing", self.max_missing)
+        Range(1).check("preprocess.min_samples", self.min_samples)
+        Range(0, whole=False).check("preprocess.min_variation", self.min_variation)
+        Range(1, optional=True).check("preprocess.max_genes", self.max_genes)
+        if self.min_expression != "auto":
+            Range(-100, whole=False, optional=True).check("preprocess.min_expression", self.min_expression)
+        if self.normalize != "auto" and (self.normalize == "reference") != bool(self._reference_names()):
+            raise UserError(
+                "preprocess.normalize=reference and preprocess.reference_genes=[…] go together. "
+                "Set both, or leave preprocess.normalize=auto."
+            )
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        batch: ArrayLike | None = None,
+        keep: ArrayLike | None = None,
+        genes: Sequence[str] | None = None,
+    ) -> Self:
+        """Learn every step from these samples.
+
+        `keep` lists columns that no filter may drop. `genes` names the columns of a plain array, which
+        `reference_genes` needs.
+        """
+        self._learn(X, batch, keep, genes)
+        return self
+
+    def fit_transform(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        batch: ArrayLike | None = None,
+        keep: ArrayLike | None = None,
+        genes: Sequence[str] | None = None,
+    ) -> np.ndarray:
+        """`fit`, then `transform`, with the work done once."""
+        return _shrink(self._learn(X, batch, keep, genes), self.kept_)
+
+    def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> np.ndarray:
+        """The kept genes as float32. Each sample is treated alone; an unseen batch is not corrected."""
+        check_is_fitted(self, "transform_")
+        values = self._validate(X, reset=False)
+        return self.transform_.apply(values, _batch_names(values, batch))
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        return super().get_feature_names_out(input_features)[self.kept_]
+
+    def _learn(
+        self, X: ArrayLike, batch: ArrayLike | None, keep: ArrayLike | None, genes: Sequence[str] | None
+    ) -> np.ndarray:
+        """Fit, and return every column preprocessed."""
+        self.check_parameters()
+        raw = self._validate(X, reset=True)
+        self.scale_ = detect_scale(raw) if self.scale == "auto" else self.scale
+        references = self._reference_columns(getattr(self, "feature_names_in_", genes))
+        normalizer = self._normalizer(raw, references)
+        values = log_values(raw, normalizer)
+
+        means, known = _column_means(values)
+        faults = {
+            "reference": np.isin(np.arange(len(means)), references),
+            "mostly missing": len(values) - known > self.max_missing * len(values),
+            "barely expressed": _below(values, self._floor(raw, normalizer.unit), self.min_samples),
+        }
+        names = _batch_names(values, batch) if self.center_batches else None
+        offsets = _batch_offsets(values, names, means)
+        centre_batches(values, names, offsets)
+        if known.min() < len(values):
+            impute(values, means)
+
+        self._filter(values, means, faults, np.asarray([] if keep is None else keep, dtype=np.intp))
+        offsets = {name: offset[self.kept_] for name, offset in offsets.items()}
+        self.transform_ = Transform(normalizer, self.kept_, means[self.kept_], offsets)
+        return values
+
+    def _validate(self, X: ArrayLike, reset: bool) -> np.ndarray:
+        # scikit-learn looks at a table's columns one by one, which takes longer than all the steps here.
+        values = np.asarray(X, dtype=np.float32) if hasattr(X, "columns") else X
+        values = check_array(values, dtype=[np.float32, np.float64], ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return values
+
+    def _reference_names(self) -> list[str]:
+        names = self.reference_genes
+        return [] if names is None else [str(name) for name in np.atleast_1d(np.asarray(names))]
+
+    def _reference_columns(self, genes: Sequence[str] | None) -> np.ndarray:
+        names = self._reference_names()
+        if not names:
+            return np.empty(0, np.intp)
+        if genes is None:
+            raise UserError("preprocess.reference_genes needs gene names: pass a DataFrame, or genes=.")
+        position = {str(gene): column for column, gene in enumerate(genes)}
+        if unknown := [name for name in names if name not in position]:
+            raise UserError(
+                f"preprocess.reference_genes names genes that the cohort lacks: {listing(unknown)}."
+                + suggest(unknown[0], position)
+            )
+        return np.unique([position[name] for name in names])
+
+    def _normalizer(self, raw: np.ndarray, references: np.ndarray) -> Normalizer:
+        unit = learn_unit(raw, self.scale_, self.ct_limit)
+        method = self.normalize
+        if method == "auto":
+            method = "reference" if references.size else choose_method(raw, unit)
+        return learn_normalizer(raw, unit, method, references)
+
+    def _floor(self, raw: np.ndarray, unit: Unit) -> float | None:
+        """`min_expression` on the log2 scale."""
+        level = _usual_floor(raw, unit) if self.min_expression == "auto" else self.min_expression
+        return None if level is None else float(unit.log(np.array([level], np.float32))[0])
+
+    def _filter(
+        self, values: np.ndarray, means: np.ndarray, faults: dict[str, np.ndarray], keep: np.ndarray
+    ) -> None:
+        deviation, span = _column_spread(values, means)
+        faults["constant"] = span <= 1e-6 * np.abs(means)
+        passing = ~np.any(list(faults.values()), axis=0)
+        if passing.any():
+            flat = (deviation < self.min_variation * np.median(deviation[passing])) & (span < 1)
+            ranking = np.where(passing & ~flat, -deviation, 0)
+            if self.max_genes is not None:
+                flat[np.argsort(ranking, kind="stable")[self.max_genes :]] = True
+            faults["low variance"] = flat
+
+        dropped = np.zeros(len(means), bool)
+        self.dropped_ = {}
+        for reason, fault in faults.items():
+            fault[keep] = False
+            if (columns := np.flatnonzero(fault & ~dropped)).size:
+                self.dropped_[reason] = columns
+            dropped |= fault
+        self.kept_ = np.flatnonzero(~dropped)
+        if not self.kept_.size:
+            counts = listing(f"{len(columns):,} {reason}" for reason, columns in self.dropped_.items())
+            raise UserError(
+                f"No gene passes the filters in {len(values):,} sample(s): {counts}. Check dataset.scale, "
+                "or relax preprocess.min_expression, preprocess.max_missing or preprocess.min_variation."
+            )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def _usual_floor(raw: np.ndarray, unit: Unit) -> float | None:
+    """10 counts (fewer in shallow libraries), the pseudo-count, or Ct 35. A log's unit is unknown."""
+    if unit.scale == "counts":
+        seen = glimpse(raw)
+        return min(10.0, float(np.median(seen[seen > 0]))) if np.any(seen > 0) else None
+    return {"linear": unit.offset, "ct": min(_LAST_RELIABLE_CT, unit.offset), "log": None}[unit.scale]
+
+
+def _batch_names(values: np.ndarray, batch: ArrayLike | None) -> np.ndarray | None:
+    if batch is None:
+        return None
+    check_consistent_length(values, batch)
+    return np.asarray(batch).astype(str)
+
+
+def _column_means(values: np.ndarray, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Over these rows or all: each column's mean without NaN, and how many values that is."""
+    total = np.zeros(values.shape[1])
+    known = np.full(values.shape[1], len(values if rows is None else rows))
+    for run in row_blocks(values if rows is None else values[: len(rows)]):
+        block = values[run if rows is None else rows[run]]
+        sums = block.sum(axis=0)
+        if np.isnan(sums).any():
+            sums = np.nansum(block, axis=0)
+            known -= np.isnan(block).sum(axis=0)
+        total += sums
+    return (total / np.maximum(known, 1)).astype(np.float32), known
+
+
+def _column_spread(values: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's standard deviation, and its range."""
+    squares = np.zeros(len(means))
+    low, high = values[0].copy(), values[0].copy()
+    for rows in row_blocks(values):
+        np.minimum(low, values[rows].min(axis=0), out=low)
+        np.maximum(high, values[rows].max(axis=0), out=high)
+        gaps = values[rows] - means
+        squares += np.einsum("ij,ij->j", gaps, gaps)
+    return np.sqrt(squares / len(values)), high - low
+
+
+def _below(values: np.ndarray, floor: float | None, samples: int) -> np.ndarray:
+    """The columns in which fewer than so many samples reach the floor."""
+    if floor is None:
+        return np.zeros(values.shape[1], bool)
+    reached = np.zeros(values.shape[1], np.int32)
+    for rows in row_blocks(values):
+        reached += (values[rows] >= floor).sum(axis=0, dtype=np.int32)
+    return reached < samples
+
+
+def _batch_offsets(values: np.ndarray, batch: np.ndarray | None, means: np.ndarray) -> dict[str, np.ndarray]:
+    """How far each batch's means lie from the cohort's. A tiny batch would lose its biology instead."""
+    offsets = {}
+    if batch is not None and len(names := np.unique(batch)) > 1:
+        for name in names:
+            if len(rows := np.flatnonzero(batch == name)) >= _SMALLEST_BATCH:
+                batch_means, known = _column_means(values, rows)
+                offsets[str(name)] = np.where(known >= _SMALLEST_BATCH, batch_means - means, np.float32(0))
+    return offsets
+
+
+def _shrink(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`values[:, columns]` in the same memory: a row only ever moves towards the start."""
+    if len(columns) == values.shape[1]:
+        return values
+    narrow = values.reshape(-1)[: len(values) * len(columns)].reshape(len(values), len(columns))
+    for rows in row_blocks(values):
+        narrow[rows] = values[rows].take(columns, axis=1)
+    return narrow

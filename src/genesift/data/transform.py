@@ -1,0 +1,63 @@
+"""Preprocessing as plain arrays: what `Preprocess` learns, and what a saved panel applies."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from genesift.data.normalize import Normalizer
+from genesift.errors import UserError
+
+_BLOCK_VALUES = 2**18
+
+
+def row_blocks(values: np.ndarray) -> Iterator[slice]:
+    """Runs of rows small enough to stay in the cache through several steps."""
+    step = max(8, _BLOCK_VALUES // max(values.shape[1], 1))
+    return (slice(start, min(start + step, len(values))) for start in range(0, len(values), step))
+
+
+def log_values(X: np.ndarray, normalizer: Normalizer, columns: np.ndarray | None = None) -> np.ndarray:
+    """A new float32 array of the normalised log2 values of these columns, or of all, NaN where missing."""
+    values = np.empty((len(X), X.shape[1] if columns is None else len(columns)), np.float32)
+    for rows in row_blocks(X):
+        block = np.ascontiguousarray(X[rows], dtype=np.float32)
+        if np.isinf(block).any():
+            row, column = np.argwhere(np.isinf(block))[0]
+            raise UserError(
+                f"Sample {rows.start + row + 1} has an infinite value in column {column + 1}. "
+                "Replace it with a number, or leave it missing."
+            )
+        values[rows] = normalizer.apply(block, columns)
+    return values
+
+
+def centre_batches(values: np.ndarray, batch: np.ndarray | None, offsets: dict[str, np.ndarray]) -> None:
+    """Subtract from each sample its batch's offsets, if there are any."""
+    if batch is not None:
+        for row, name in zip(values, batch, strict=True):
+            if name in offsets:
+                row -= offsets[name]
+
+
+def impute(values: np.ndarray, means: np.ndarray) -> None:
+    for rows in row_blocks(values):
+        missing = np.isnan(values[rows])
+        if missing.any():
+            np.copyto(values[rows], means, where=missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    """Treats each sample alone. `means` and each batch's `offsets` have a value for each of `columns`."""
+
+    normalizer: Normalizer
+    columns: np.ndarray
+    means: np.ndarray
+    offsets: dict[str, np.ndarray]
+
+    def apply(self, X: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
+        values = log_values(X, self.normalizer, self.columns)
+        centre_batches(values, batch, self.offsets)
+        impute(values, self.means)
+        return values
