@@ -19,7 +19,7 @@ kernel = njit(nogil=True, cache=True, error_model="numpy")
 """Compiles a function that Python calls. Its cache notices changes in its own file only."""
 
 step = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
-"""Compiles a part of a kernel, which allocates nothing and so counts no references to its arrays."""
+"""Compiles a part of a kernel, which counts no references: it makes no array, and returns none to a kernel."""
 
 
 def require_cuda() -> ModuleType:

@@ -1,0 +1,120 @@
+"""Boruta: keep the genes that beat shuffled copies of the genes in a random forest."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+from scipy.stats import binom, false_discovery_control
+
+from genesift.errors import Range
+from genesift.kernels.ranks import shuffle_ranks
+from genesift.selectors.base import GeneSelector, Limits, Training
+from genesift.selectors.forests import Ranked, rank_genes, wide_forest
+
+REJECTED, TENTATIVE, CONFIRMED = -1, 0, 1
+_FEWEST_SHADOWS = 5
+
+
+class Boruta(GeneSelector):
+    """Confirm or reject each gene by how often it is more important than the best shuffled gene.
+
+    The tests and the number of trees are those of the Boruta package. Boruta has no target size, so
+    genes rank by verdict, then by how many rounds they lasted, then by mean importance.
+
+    Parameters
+    ----------
+    n_genes : int, optional
+        The panel's size; 20 by default.
+    rounds : int
+        The most forests to grow; fewer if every gene has its verdict.
+    trees : int, optional
+        Trees in a forest; by default enough to try each gene about 100 times.
+    max_depth : int
+        The depth at which a tree stops.
+    alpha : float
+        The level of the tests.
+    random_state, n_jobs : int, optional
+        The seed, and the threads to use; all cores by default.
+
+    Attributes
+    ----------
+    verdicts_ : For each column, 1 if confirmed, -1 if rejected and 0 if undecided.
+
+    References
+    ----------
+    Kursa and Rudnicki (2010). Feature selection with the Boruta package.
+    Journal of Statistical Software 36(11).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> sorted(Boruta(n_genes=2).fit(*load_iris(return_X_y=True)).genes_.tolist())
+    [2, 3]
+    """
+
+    limits: ClassVar[Limits] = {
+        "rounds": Range(1),
+        "trees": Range(1, optional=True),
+        "max_depth": Range(1),
+        "alpha": Range(0, 0.5, whole=False),
+    }
+    ranked = True
+
+    def __init__(
+        self,
+        n_genes: int | None = None,
+        *,
+        rounds: int = 100,
+        trees: int | None = None,
+        max_depth: int = 5,
+        alpha: float = 0.05,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_genes = n_genes
+        self.rounds = rounds
+        self.trees = trees
+        self.max_depth = max_depth
+        self.alpha = alpha
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _select(self, data: Training) -> tuple[np.ndarray, np.ndarray]:
+        n_features, rng = data.X.shape[1], data.rng()
+        ranked = rank_genes(data.X, data.y, np.arange(n_features), self.n_jobs)
+        verdicts, hits, lasted = np.zeros((3, n_features), int)
+        sums = np.zeros(n_features)
+        for rounds in range(1, self.rounds + 1):
+            active = np.flatnonzero(verdicts != REJECTED)
+            importances, best_shadow = self._against_shadows(ranked, active, rng)
+            sums[active] += importances
+            hits[active] += importances > best_shadow
+            lasted[active] = rounds
+            tested = _verdicts(hits[active], rounds, self.alpha)
+            verdicts[active] = np.where(verdicts[active] == TENTATIVE, tested, verdicts[active])
+            if TENTATIVE not in verdicts:
+                break
+        self.verdicts_ = verdicts
+        means = sums / lasted
+        genes = np.lexsort((-means, -lasted, -verdicts))[: self.n_genes or 20]
+        return genes, means[genes]
+
+    def _against_shadows(
+        self, ranked: Ranked, active: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, float]:
+        """The active genes' importances beside shuffled copies of them, and the best of those copies."""
+        ranks = ranked.ranks[np.r_[active, np.resize(active, max(len(active), _FEWEST_SHADOWS))]]
+        shuffle_ranks(ranks[len(active) :], rng)
+        trees = self.trees or math.ceil(100 * math.sqrt(2 * len(active)) / self.max_depth)
+        importances = wide_forest(Ranked(ranks, ranked.y), trees, self.max_depth, rng, self.n_jobs)
+        return importances[: len(active)], importances[len(active) :].max()
+
+
+def _verdicts(hits: np.ndarray, rounds: int, alpha: float) -> np.ndarray:
+    """Binomial tests, corrected over the genes by Benjamini-Hochberg and over the rounds by Bonferroni."""
+
+    def significant(p: np.ndarray) -> np.ndarray:
+        return (false_discovery_control(p) <= alpha) & (p <= alpha / rounds)
+
+    at_most = binom.cdf(np.arange(rounds + 1), rounds, 0.5)
+    return CONFIRMED * significant(at_most[rounds - hits]) + REJECTED * significant(at_most[hits])

@@ -1,0 +1,91 @@
+"""The forest kernel, spread over threads or sent to the GPU."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from genesift.compute import thread_map
+from genesift.kernels.forest import grow_forests
+from genesift.kernels.ranks import empty_ranks, fill_ranks
+
+_TREES = 100
+_VALUES_PER_TASK = 2**16
+_WORK_PER_TASK = 2**22  # Samples x genes tried at a node x trees: some tens of milliseconds.
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """Genes as the kernel takes them, with the samples in order of class."""
+
+    ranks: np.ndarray
+    y: np.ndarray
+
+
+def rank_genes(X: np.ndarray, y: np.ndarray, genes: np.ndarray, n_jobs: int | None) -> Ranked:
+    by_class = np.argsort(y, kind="stable")
+    ranks = empty_ranks(len(genes), len(y))
+    thread_map(
+        lambda part: fill_ranks(X.T[genes[part]].take(by_class, axis=1), ranks[part]),
+        _parts(len(genes), _VALUES_PER_TASK / len(y)),
+        n_jobs,
+    )
+    return Ranked(ranks, y[by_class].astype(np.uint32))
+
+
+def small_forests(
+    X: np.ndarray,
+    y: np.ndarray,
+    genes: np.ndarray,
+    seeds: np.ndarray,
+    n_jobs: int | None,
+    device: str = "cpu",
+) -> np.ndarray:
+    """The importances in a forest of 100 fully grown trees for each row of `genes` and its seed."""
+    drawn = np.zeros(X.shape[1], bool)
+    drawn[genes] = True
+    rows = (np.cumsum(drawn) - 1).astype(np.uint32)[genes]
+    if device == "cuda":
+        from genesift.kernels import forest_cuda
+
+        data = rank_genes(X, y, np.flatnonzero(drawn), n_jobs)
+        return _shares(forest_cuda.grow_forests(data.ranks, data.y, rows, seeds, _TREES, len(y)))
+    data = rank_genes(X, y, np.flatnonzero(drawn), n_jobs)
+    sums = thread_map(
+        lambda part: grow_forests(data.ranks, data.y, rows[part], seeds[part], _TREES, len(y)),
+        _parts(len(genes), _trees_per_task(len(y), genes.shape[1]) / _TREES),
+        n_jobs,
+    )
+    return _shares(np.concatenate(sums))
+
+
+def wide_forest(
+    data: Ranked, trees: int, max_depth: int | None, rng: np.random.Generator, n_jobs: int | None
+) -> np.ndarray:
+    """The importances in one forest on all the genes, grown as groves whose size ignores `n_jobs`."""
+    genes = np.arange(len(data.ranks), dtype=np.uint32)[None]
+    groves = _parts(trees, min(_trees_per_task(len(data.y), genes.size), max(trees / 16, 16)))
+    seeds = rng.integers(2**64, size=(len(groves), 1), dtype=np.uint64)
+
+    def grow(i: int) -> np.ndarray:
+        size = groves[i].stop - groves[i].start
+        return grow_forests(data.ranks, data.y, genes, seeds[i], size, max_depth or len(data.y))[0]
+
+    total = np.zeros(genes.size)
+    for wave in _parts(len(groves), 128):  # A row per grove is held for one wave only.
+        total = sum(thread_map(grow, range(wave.start, wave.stop), n_jobs), total)
+    return _shares(total)
+
+
+def _trees_per_task(n_samples: int, n_genes: int) -> float:
+    return _WORK_PER_TASK / (n_samples * math.isqrt(n_genes))
+
+
+def _parts(count: int, size: float) -> list[slice]:
+    size = math.ceil(size)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def _shares(sums: np.ndarray) -> np.ndarray:
+    totals = sums.sum(axis=-1, keepdims=True)
+    return sums / np.where(totals > 0, totals, 1)
