@@ -1,0 +1,3 @@
+# Every analysis, downloading current GO and STRING once.
+defaults: [auto, _self_]
+download: true

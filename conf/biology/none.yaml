@@ -1,0 +1,3 @@
+# No analysis.
+defaults: [auto, _self_]
+analyses: []

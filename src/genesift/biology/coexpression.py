@@ -1,0 +1,105 @@
+"""The differential co-expression network, and where a panel stands in it."""
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+
+from genesift.biology.differential import differential_expression
+from genesift.biology.settings import Settings
+from genesift.compute import serial_blas, thread_map
+from genesift.errors import UserError
+
+_TILE = 512
+
+
+def degrees(X: np.ndarray, nodes: np.ndarray, threshold: float, n_jobs: int | None = None) -> np.ndarray:
+    """For each of these columns, how many of the others have an absolute Pearson r above the threshold.
+
+    The correlation matrix is never held: each tile of its upper half is counted and dropped.
+    """
+    starts = range(0, len(nodes), _TILE)
+    bands = [_unit_rows(X[:, nodes[start : start + _TILE]].T) for start in starts]
+
+    def count(tile: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        r = bands[tile[0]] @ bands[tile[1]].T
+        linked = np.abs(r, out=r) > threshold
+        if tile[0] == tile[1]:
+            linked = np.triu(linked, 1)
+        return linked.sum(1, np.uint16), linked.sum(0, np.uint16)
+
+    tiles = list(combinations_with_replacement(range(len(bands)), 2))
+    total = np.zeros(len(nodes), np.int64)
+    with serial_blas():
+        for tile, counts in zip(tiles, thread_map(count, tiles, n_jobs), strict=True):
+            for band, found in zip(tile, counts, strict=True):
+                total[starts[band] : starts[band] + _TILE] += found
+    return total
+
+
+def _unit_rows(rows: np.ndarray) -> np.ndarray:
+    centred = rows - rows.mean(1, np.float64, keepdims=True)
+    length = np.linalg.norm(centred, axis=1, keepdims=True)
+    return np.ascontiguousarray(centred / np.where(length > 0, length, 1), np.float32)
+
+
+class Coexpression:
+    """One network per contrast. `table` has every measured gene in each."""
+
+    def __init__(
+        self,
+        values: pd.DataFrame,
+        y: pd.Series,
+        groups: pd.Series | None,
+        positive: str | None,
+        settings: Settings,
+        n_jobs: int | None = None,
+    ) -> None:
+        X, labels = values.to_numpy(), np.asarray(y, str)
+        if not np.isfinite(X.sum(dtype=np.float64)):
+            raise UserError("Co-expression needs complete log2 values, such as Preprocess gives.")
+        patients = np.arange(len(X)) if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
+        self._contrasts: dict[str, tuple[pd.DataFrame, bool]] = {}
+        for name in _contrast_classes(labels, positive):
+            table, paired = differential_expression(X, labels == name, patients)
+            changed = table["log2_fold_change"].abs() >= np.log2(settings.fold_change)
+            table["in_network"] = changed & (table["q_value"] < settings.q_value)
+            nodes = np.flatnonzero(table["in_network"])
+            table["degree"] = pd.Series(degrees(X, nodes, settings.correlation, n_jobs), nodes, "Int64")
+            table.insert(0, "gene", values.columns.astype(str))
+            table.insert(0, "class", name)
+            self._contrasts[name] = table, paired
+        self.table = pd.concat([table for table, _ in self._contrasts.values()], ignore_index=True)
+
+    def place(self, genes: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The panel's rows of `table`, and the summary of each network."""
+        panel = pd.DataFrame({"gene": pd.array(genes, dtype="str")})
+        parts, summary = [], []
+        for name, (table, paired) in self._contrasts.items():
+            degree = table["degree"].dropna().astype(int)
+            rows = panel.merge(table, on="gene")[table.columns]
+            rows["above_median"] = rows["degree"].astype(float) > degree.median()
+            parts.append(rows)
+            summary.append(
+                {
+                    "class": name,
+                    "paired": paired,
+                    "n_nodes": len(degree),
+                    "n_edges": degree.sum() // 2,
+                    "M_D": degree.median(),
+                    "No_total": len(genes),
+                    "No_select": rows["in_network"].sum(),
+                    "No_G": rows["above_median"].sum(),
+                }
+            )
+        return pd.concat(parts, ignore_index=True), pd.DataFrame(summary)
+
+
+def _contrast_classes(labels: np.ndarray, positive: str | None) -> list[str]:
+    classes = np.unique(labels).tolist()
+    if len(classes) < 2:
+        raise UserError("Differential expression needs at least two classes.")
+    if len(classes) > 2:
+        return classes
+    return [str(positive) if str(positive) in classes else classes[1]]

@@ -1,0 +1,70 @@
+"""Differential expression by the moderated t-test (Smyth, 2004)."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+from scipy.optimize import brentq
+from scipy.stats import false_discovery_control
+
+from genesift.errors import UserError
+
+_CELLS_AT_ONCE = 2**20
+_NO_VARIANCE = 1e-12
+
+
+def differential_expression(
+    X: np.ndarray, is_case: np.ndarray, patients: np.ndarray
+) -> tuple[pd.DataFrame, bool]:
+    """`log2_fold_change`, `t`, `p_value` and `q_value` for each column, and whether the test was paired.
+
+    A patient's samples on one side are averaged. The test is paired, on the patients who have both sides,
+    where those are three or more and at least half of the smaller side.
+    """
+    cases, others = np.unique(patients[is_case]), np.unique(patients[~is_case])
+    both = np.intersect1d(cases, others)
+    paired = len(both) >= max(3, min(len(cases), len(others)) / 2)
+    if paired:
+        sides = [_averages(patients, is_case, both) - _averages(patients, ~is_case, both)]
+    else:
+        sides = [_averages(patients, is_case, cases), -_averages(patients, ~is_case, others)]
+    df = sum(side.shape[0] - 1 for side in sides)
+    if df < 1:
+        raise UserError("Differential expression needs at least three patients.")
+    change, squares = sum(_moments(side, X) for side in sides)  # type: ignore[misc]
+    variance, total_df = _moderate(squares / df, df)
+    t = change / np.sqrt(variance * sum(1 / side.shape[0] for side in sides))
+    p = 2 * special.stdtr(total_df, -np.abs(t))
+    table = {"log2_fold_change": change, "t": t, "p_value": p, "q_value": false_discovery_control(p)}
+    return pd.DataFrame(table), paired
+
+
+def _averages(patients: np.ndarray, on_side: np.ndarray, wanted: np.ndarray) -> sparse.csr_array:
+    """The matrix that averages each wanted patient's samples on this side."""
+    samples = np.flatnonzero(on_side & np.isin(patients, wanted))
+    rows = np.searchsorted(wanted, patients[samples])
+    return sparse.csr_array((1 / np.bincount(rows)[rows], (rows, samples)), (len(wanted), len(patients)))
+
+
+def _moments(averages: sparse.csr_array, X: np.ndarray) -> np.ndarray:
+    """The mean over patients and the sum of squares about it, a few columns at a time to spare memory."""
+    moments = np.empty((2, X.shape[1]))
+    width = max(1, _CELLS_AT_ONCE // len(X))
+    for start in range(0, X.shape[1], width):
+        block = averages @ X[:, start : start + width]
+        moments[:, start : start + width] = block.mean(0), block.var(0) * len(block)
+    return moments
+
+
+def _moderate(variance: np.ndarray, df: int) -> tuple[np.ndarray, float]:
+    """Each variance shrunk towards a prior fitted to those that are not zero, and its degrees of freedom."""
+    logs = np.log(variance[variance > _NO_VARIANCE]) - special.digamma(df / 2) + np.log(df / 2)
+    if len(logs) < 2:
+        return np.maximum(variance, _NO_VARIANCE), df
+    excess = logs.var(ddof=1) - special.polygamma(1, df / 2)
+    if excess <= 0:
+        return np.full_like(variance, variance[variance > _NO_VARIANCE].mean()), df * len(logs)
+    # 1/x < trigamma(x) < 1/x + 1/x^2, which brackets the root.
+    half_df = brentq(lambda x: special.polygamma(1, x) - excess, 0.5 / excess, 2 / excess + 2)
+    prior = np.exp(logs.mean() + special.digamma(half_df) - np.log(half_df))
+    shrunk = (2 * half_df * prior + df * variance) / (2 * half_df + df)
+    return shrunk, min(df + 2 * half_df, df * len(logs))
