@@ -1,4 +1,4 @@
-"""The one parallel map: threads on this machine, or Dask workers."""
+"""Threads on this machine."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -6,10 +6,12 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
+
+from genesift.errors import Range
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -20,24 +22,15 @@ _blas_lock = threading.Lock()
 _blas_holders: list[Any] = []
 
 
-class Compute(Protocol):
-    """Somewhere to run independent tasks, such as the folds of a study."""
-
-    def map(
-        self, function: Callable[[S, T, int], R], shared: S, tasks: Sequence[T]
-    ) -> Iterator[tuple[int, R]]:
-        """Yield `(position, function(shared, task, threads))` for each task, as each one finishes.
-
-        `shared` reaches each worker once, and `threads` is how many the task may use.
-        """
-        ...
-
-
 @dataclass(frozen=True)
 class Local:
     """Threads on this machine; by default one per usable core."""
 
     jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs != -1:
+            Range(1, 1024, optional=True).check("compute.jobs", self.jobs)
 
     def map(
         self, function: Callable[[S, T, int], R], shared: S, tasks: Sequence[T]

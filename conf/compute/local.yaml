@@ -1,0 +1,2 @@
+name: local
+jobs: null  # threads; unset, every usable core
