@@ -1,0 +1,191 @@
+"""How well the panel classifies samples that it never saw."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from genesift.evaluation.result import Result
+from genesift.report.canvas import (
+    ACCENT,
+    CONTRAST,
+    INK,
+    PALE,
+    Drawn,
+    Figure,
+    figure,
+    plot,
+    swatch,
+    whole_ticks,
+)
+from genesift.report.charts import GUIDE, boxes, curves, grid, intervals
+from genesift.report.text import count, estimate, known, number, series
+
+_GRID = np.linspace(0, 1, 201)
+_UNIT = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
+_HEIGHT = 210
+
+Curve = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def confusion_counts(result: Result) -> np.ndarray:
+    """Samples by true and predicted class, averaged over the repeats."""
+    classes, calls = list(result.metrics["classes"]), result.predictions
+    table = calls.groupby(["label", "predicted"]).size().unstack(fill_value=0)
+    return table.reindex(index=classes, columns=classes, fill_value=0).to_numpy() / calls["repeat"].nunique()
+
+
+def confusion(result: Result, title: str = "Confusion matrix") -> Figure | None:
+    if result.predictions.empty:
+        return None
+    repeats = result.predictions["repeat"].nunique()
+    caption = "Held-out samples" + (f", averaged over {repeats} repeats." if repeats > 1 else ".")
+    return confusion_matrix(confusion_counts(result), list(result.metrics["classes"]), title, caption)
+
+
+@figure
+def confusion_matrix(counts: ArrayLike, classes: Sequence[str], title: str, caption: str) -> Drawn:
+    table = pd.DataFrame(np.asarray(counts, dtype=float), index=classes)
+    axes = grid(table, table.div(table.sum(axis=1), axis=0), "Predicted class", "True class")
+    return Drawn(axes, title, f"{caption} Shading is the share of the true class.")
+
+
+def true_positive_rates(hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    """The ROC curve on the grid of false positive rates, from the counts above each threshold."""
+    return np.interp(_GRID, np.append(0, misses / misses[-1]), np.append(0, hits / hits[-1]))
+
+
+def precisions(hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    """The precision at the first threshold that reaches each recall of the grid."""
+    return (hits / (hits + misses))[np.searchsorted(hits / hits[-1], _GRID.clip(1e-9))]
+
+
+def fold_curves(predictions: pd.DataFrame, name: str, curve: Curve) -> np.ndarray:
+    """A row per fold that holds this class and another. Scores of different folds are never mixed."""
+    is_class, scores = (predictions["label"] == name).to_numpy(), predictions[f"score_{name}"].to_numpy()
+    found = []
+    for rows in predictions.groupby(["repeat", "fold"]).indices.values():
+        ranked = rows[np.argsort(-scores[rows])]
+        last_of_ties = np.append(np.diff(scores[ranked]) != 0, True)
+        hits, misses = is_class[ranked].cumsum()[last_of_ties], (~is_class[ranked]).cumsum()[last_of_ties]
+        if hits[-1] and misses[-1]:
+            found.append(curve(hits, misses))
+    return np.array(found)
+
+
+@figure
+def roc(result: Result) -> Drawn | None:
+    drawn = _class_curves(result, true_positive_rates, "1 \N{MINUS SIGN} specificity", "Sensitivity")
+    if drawn is None:
+        return None
+    drawn.axes.plot([0, 1], [0, 1], **GUIDE)
+    area = number(result.metrics["auc"], ".3f")
+    return Drawn(drawn.axes, "ROC curve", f"AUC {area}. {drawn.caption} The diagonal is chance.")
+
+
+@figure
+def precision_recall(result: Result) -> Drawn | None:
+    drawn = _class_curves(result, precisions, "Recall", "Precision")
+    if drawn is None:
+        return None
+    caption = f"Average precision {number(result.metrics['ap'], '.3f')}. {drawn.caption}"
+    if (positive := result.metrics["positive"]) is not None:
+        drawn.axes.axhline((result.predictions["label"] == positive).mean(), **GUIDE)
+        caption += " The dashed line is chance."
+    return Drawn(drawn.axes, "Precision and recall", caption)
+
+
+def _class_curves(result: Result, curve: Curve, x: str, y: str) -> Drawn | None:
+    positive = result.metrics["positive"]
+    names = list(result.metrics["classes"]) if positive is None else [positive]
+    found = {name: rows for name in names if len(rows := fold_curves(result.predictions, name, curve))}
+    if not found:
+        return None
+    start = [0.0] if curve is true_positive_rates else []
+    lines = {name: (np.append(start, _GRID), np.append(start, rows.mean(0))) for name, rows in found.items()}
+    axes = curves(lines, x, y, height=_HEIGHT)
+    n_folds = max(map(len, found.values()))
+    caption = "Each class against the rest" if positive is None else f"Detecting {positive}"
+    caption += f", averaged over {n_folds} folds" if n_folds > 1 else ""
+    if positive is not None and n_folds > 1:
+        low, high = np.percentile(found[positive], [10, 90], axis=0)
+        axes.fill_between(_GRID, low, high, color=ACCENT, alpha=0.14, linewidth=0)
+        caption += "; the band holds the middle 80% of them"
+    axes.set(**_UNIT)
+    return Drawn(axes, "", caption + ".")
+
+
+@figure
+def calibration(result: Result) -> Drawn | None:
+    metrics, calls = result.metrics, result.predictions
+    if "probability" not in calls or calls.empty:
+        return None
+    n_samples = calls["sample"].nunique()
+    groups = pd.qcut(calls["probability"].rank(), int(np.clip(n_samples // 15, 3, 10)), duplicates="drop")
+    outcome = calls[["probability"]].assign(observed=calls["label"] == metrics["positive"])
+    means = outcome.groupby(groups.cat.codes).mean()
+    axes = plot("Predicted probability", "Observed share", height=_HEIGHT)
+    axes.plot([0, 1], [0, 1], **GUIDE)
+    axes.plot(means["probability"], means["observed"], color=ACCENT, marker="o", markersize=5.5, linewidth=1)
+    axes.set(**_UNIT)
+    axes.grid(axis="y")
+    slope = metrics.get("calibration_slope")
+    return Drawn(
+        axes,
+        "Calibration",
+        f"Held-out probabilities of {metrics['positive']} in {count(len(means), 'group')} of about equal "
+        f"size; on the diagonal they can be taken at face value. Brier score {number(metrics.get('brier'), '.3f')}"
+        + (f", slope {number(slope)} (1 is ideal, less is overconfident)." if known(slope) else "."),
+    )
+
+
+@figure
+def random_panels(result: Result) -> Drawn | None:
+    drawn = _against_controls(result, "random", "random panel")
+    caption = (
+        "of the same size, scored on the same folds. Where they do as well, many other genes would serve."
+    )
+    return drawn and Drawn(drawn.axes, "Against random genes", f"{drawn.caption} {caption}")
+
+
+@figure
+def permutations(result: Result) -> Drawn | None:
+    drawn = _against_controls(result, "permuted", "label shuffle")
+    caption = f"each put through selection and scoring: p = {number(result.metrics.get('p_value'), '.2g')}."
+    return drawn and Drawn(drawn.axes, "Against chance", f"{drawn.caption}, {caption}")
+
+
+def _against_controls(result: Result, kind: str, noun: str) -> Drawn | None:
+    metrics = result.metrics
+    values = result.controls.loc[result.controls["kind"] == kind, "mcc"].dropna().to_numpy(dtype=float)
+    if not len(values) or not known(metrics["mcc"]):
+        return None
+    own = {"color": ACCENT, "linewidth": 2}
+    key = {f"{noun.capitalize()}s": swatch(PALE), "This panel, with its 95% interval": own}
+    axes = plot("MCC", "Count", key=key)
+    span = min(values.min(), 0), 1.0
+    heights, edges = np.histogram(values, 40, span)
+    axes.axvspan(metrics["mcc_low"], metrics["mcc_high"], color=ACCENT, alpha=0.12, linewidth=0)
+    boxes(axes, edges[:-1], edges[1:], 0, heights, facecolors=PALE, edgecolors="white", linewidths=0.5)
+    axes.axvline(metrics["mcc"], **own)
+    axes.set(xlim=(min(span[0], metrics["mcc_low"]) - 0.02, 1.02), ylim=(0, heights.max() * 1.1))
+    whole_ticks(axes.yaxis)
+    return Drawn(axes, "", count(len(values), noun))
+
+
+@figure
+def clinical_gain(result: Result) -> Drawn | None:
+    metrics = result.metrics
+    if not known(metrics.get("clinical_mcc")):
+        return None
+    models = {"Clinical alone": "clinical_mcc", "Genes alone": "genes_mcc", "Both": "mcc", "Gain": "gain"}
+    rows = [[metrics.get(key + end) for end in ("", "_low", "_high")] for key in models.values()]
+    axes = intervals(pd.DataFrame(rows, index=list(models)), "MCC", [INK, INK, ACCENT, CONTRAST], pitch=36)
+    axes.axvline(0, **GUIDE)
+    return Drawn(
+        axes,
+        "What the genes add to the clinical data",
+        f"All three models use the same folds. The gain of both over {series(metrics['covariates'])} alone "
+        f"is {estimate(metrics, 'gain', '+.2f')}.",
+    )

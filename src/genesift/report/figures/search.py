@@ -1,0 +1,77 @@
+"""How the genes were chosen."""
+
+from genesift.evaluation.result import Result
+from genesift.report.canvas import ACCENT, CONTRAST, PALE, Drawn, Look, figure, plot, swatch, whole_ticks
+from genesift.report.charts import GUIDE, bars, log_axis
+from genesift.report.text import count
+
+_MOST_BARS = 20
+
+
+@figure
+def panel_size(result: Result) -> Drawn | None:
+    sizes = result.sizes.dropna(subset="mcc")
+    if len(sizes) < 2:
+        return None
+    axes = plot("Genes", "Held-out MCC")
+    band = sizes[["n_genes", "mcc_low", "mcc_high"]].to_numpy(dtype=float).T
+    axes.fill_between(*band, color=ACCENT, alpha=0.14, linewidth=0)
+    axes.plot(sizes["n_genes"], sizes["mcc"], color=ACCENT, marker="o", markersize=4)
+    axes.axvline(result.metrics["n_genes"], **GUIDE)
+    axes.grid(axis="y")
+    whole_ticks(axes.xaxis)
+    if sizes["n_genes"].max() > 30:
+        log_axis(axes, "x")
+    return Drawn(
+        axes,
+        "Accuracy against panel size",
+        "The leading genes of each fold's ranking, with the 95% interval. The dashed line is the delivered "
+        "size. A size picked from this curve will do a little worse than it shows.",
+    )
+
+
+@figure
+def search_curve(result: Result) -> Drawn | None:
+    history = result.history.dropna(subset="mcc")
+    if len(history) < 2:
+        return None
+    shrinks = history["n_genes"].iloc[-1] < history["n_genes"].iloc[0]
+    score: Look = {"color": ACCENT}
+    size: Look = {"color": CONTRAST, "linestyle": "--"}
+    key = {"MCC": score, "Genes (right axis)": size} if shrinks else None
+    axes = plot("Iteration", "MCC within the search", key=key, right=44 if shrinks else 12)
+    axes.plot(history["iteration"], history["mcc"], **score)
+    axes.grid(axis="y")
+    whole_ticks(axes.xaxis)
+    if shrinks:
+        genes = axes.twinx()
+        genes.plot(history["iteration"], history["n_genes"], drawstyle="steps-post", **size)
+        genes.spines["right"].set_visible(True)
+        log_axis(genes, "y")
+    return Drawn(
+        axes,
+        "The final search",
+        "The search is steered by these same samples, so this curve shows whether it settled, and is not an "
+        "estimate of accuracy.",
+    )
+
+
+@figure
+def selection_frequency(result: Result) -> Drawn | None:
+    n_folds = len(result.folds)
+    if n_folds < 2 or result.fold_genes.empty:
+        return None
+    chosen = result.fold_genes["gene"].value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    top = chosen.head(_MOST_BARS)
+    colours = [ACCENT if inside else PALE for inside in top.index.isin(result.genes["gene"])]
+    key = {"In the panel": swatch(ACCENT), "Not in the panel": swatch(PALE)}
+    pitch = min(20, max(11, 180 / len(top)))
+    axes = bars(list(top.index), top, f"Folds, of {n_folds}", colours, key=key, pitch=pitch, most=20, top=2)
+    axes.set_xlim(0, n_folds)
+    whole_ticks(axes.xaxis)
+    return Drawn(
+        axes,
+        "How often each gene was chosen",
+        f"The folds chose {count(len(chosen), 'gene')} between them"
+        + (f"; these are the {len(top)} most frequent." if len(top) < len(chosen) else "."),
+    )

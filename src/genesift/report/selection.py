@@ -1,0 +1,209 @@
+"""The report of one selection."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from genesift.biology.result import Biology
+from genesift.evaluation.result import Result
+from genesift.report import wording
+from genesift.report.figures import accuracy, genes, samples, search
+from genesift.report.figures.biology import coexpression, enrichment, protein_network
+from genesift.report.page import Block, Note, Page, Section
+from genesift.report.provenance import Provenance
+from genesift.report.table import Table, tabulate
+from genesift.report.text import count, interval, known, number
+
+_ANALYSES = {"enrichment": "Enrichment", "coexpression": "Co-expression", "network": "The protein network"}
+_RATES = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+}
+_MOST_TERMS = 10
+
+
+def write_report(folder: str | Path, result: Result, biology: Biology, provenance: Provenance) -> Path:
+    """Write `report.html` and `figures/*.svg`, and give the path of the first."""
+    metrics = result.metrics
+    page = Page(
+        title=f"A {metrics['n_genes']:,}-gene panel to {wording.task(metrics)}",
+        context=[metrics["method"], *wording.context(metrics)],
+        answer=wording.answer(metrics),
+        doubts=metrics["doubts"],
+        tiles=wording.tiles(metrics),
+        genes=result.genes["gene"].tolist(),
+        sections=[
+            Section(
+                "Genes", [_gene_table(result), genes.heat_map(result), genes.expression_by_class(result)]
+            ),
+            Section("Accuracy", _accuracy(result)),
+            Section("Selection", _selection(result)),
+            Section("Samples", _samples(result)),
+            Section("Biology", _biology(biology)),
+            Section("Methods", [wording.methods(metrics, provenance), " ".join(biology.sources.values())]),
+        ],
+        provenance=provenance,
+    )
+    # An earlier report in this folder may have had an analysis that this one lacks.
+    for drawing in (enrichment, coexpression, protein_network):
+        (Path(folder) / "figures" / f"{drawing.__name__}.svg").unlink(missing_ok=True)
+    return page.write(folder)
+
+
+def _gene_table(result: Result) -> Table | None:
+    return tabulate(
+        result.genes,
+        "The panel",
+        "Chosen on all samples, best first by the method's own score. Fold change and effect size come from "
+        "the same samples, so they are somewhat overstated. Substitutes are genes with similar expression.",
+        headings={"marks": "Class marked", "substitutes": "Substitutes"},
+    )
+
+
+def _accuracy(result: Result) -> list[Block]:
+    metrics = result.metrics
+    two = len(metrics["classes"]) == 2
+    pair = [accuracy.confusion(result), _diagnostic_table(result) if two else _class_table(result)]
+    return [
+        f"Each sample was classified by genes and a classifier chosen without it. {wording.MCC}",
+        *pair,
+        accuracy.roc(result),
+        accuracy.precision_recall(result),
+        accuracy.calibration(result),
+        _class_table(result) if two else None,
+        accuracy.clinical_gain(result),
+        accuracy.permutations(result),
+    ]
+
+
+def _class_table(result: Result) -> Table | None:
+    per_class = pd.DataFrame.from_dict(result.metrics["per_class"], orient="index")
+    return tabulate(
+        per_class.rename_axis("class").reset_index(),
+        "Each class",
+        "Recall is the share of a class that was found; precision is the share of its calls that were right.",
+        columns=["class", "n", "recall", "precision", "f1", "auc"],
+        formats=dict.fromkeys(["recall", "precision", "f1", "auc"], ".2f"),
+        wide=False,
+    )
+
+
+def _diagnostic_table(result: Result) -> Table | None:
+    metrics = result.metrics
+    rows = [
+        {"Measure": label, "Estimate": metrics[key], "95% interval": interval(metrics, key, ".1%") or None}
+        for key, label in _RATES.items()
+        if key in metrics
+    ]
+    caption = "The predictive values hold only where the classes are as common as in this cohort."
+    if known(metrics.get("threshold")):
+        caption = (
+            f"At a threshold chosen in each training part for {metrics['threshold_goal']}; the saved panel calls "
+            f"{metrics['positive']} from a probability of {number(metrics['threshold'], '.3g')}. {caption}"
+        )
+    title = f"As a test for {metrics['positive']}"
+    return tabulate(pd.DataFrame(rows), title, caption, formats={"Estimate": ".1%"}, wide=False)
+
+
+def _selection(result: Result) -> list[Block]:
+    return [
+        accuracy.random_panels(result),
+        search.panel_size(result),
+        search.selection_frequency(result),
+        search.search_curve(result),
+    ]
+
+
+def _samples(result: Result) -> list[Block]:
+    sheet = result.samples
+    odd = sheet[sheet["outlier"].fillna(False).astype(bool)] if "outlier" in sheet else None
+    return [
+        Note(" ".join(f"{note.rstrip('.')}." for note in notes))
+        if (notes := result.metrics["notes"])
+        else None,
+        samples.pca_by_class(result),
+        samples.pca_by_batch(result),
+        samples.sample_depth(result),
+        tabulate(
+            odd,
+            "Outliers",
+            "These samples are unlike the rest, and are worth a look. They were kept in the analysis.",
+            columns=["sample", "label", "depth", "detected"],
+            headings={"sample": "Sample", "label": "Class", "depth": "Depth", "detected": "Genes detected"},
+            formats={"depth": ",.0f", "detected": ",.0f"},
+            wide=False,
+        ),
+        _batch_table(result),
+    ]
+
+
+def _batch_table(result: Result) -> Table | None:
+    metrics = result.metrics
+    rows = [
+        {"Batch": name, "n": batch["n"]}
+        | {f"class {label}": batch["classes"].get(label, 0) for label in metrics["classes"]}
+        | {"mcc": batch["mcc"]}
+        for name, batch in (metrics.get("per_batch") or {}).items()
+    ]
+    return tabulate(
+        pd.DataFrame(rows),
+        "Classes and accuracy within each batch",
+        f"Batch goes with class at Cramér's V {number(metrics.get('batch_association'))} (0 is unrelated, 1 "
+        f"the same thing; p = {number(metrics.get('batch_p'), '.2g')}), and alone gives an MCC of "
+        f"{number(metrics.get('batch_mcc'))}. A batch with one class has no MCC.",
+        headings={f"class {label}": label for label in metrics["classes"]} | {"mcc": "MCC within it"},
+    )
+
+
+def _biology(biology: Biology) -> list[Block]:
+    terms, edges = biology.enrichment, biology.network_edges
+    return [
+        *(Note(f"{_ANALYSES[name]} was not analysed: {why}") for name, why in biology.skipped.items()),
+        Note("No gene set holds two or more of these genes.") if terms is not None and terms.empty else None,
+        Note("The network has no interaction among these genes.")
+        if edges is not None and edges.empty
+        else None,
+        enrichment(biology),
+        tabulate(
+            None if terms is None else terms.head(_MOST_TERMS),
+            "The leading terms and their genes",
+            "" if terms is None else f"enrichment.csv has {count(len(terms), 'term')}.",
+            columns=["term", "id", "term_size", "fold_enrichment", "p_value", "q_value", "genes"],
+            headings={"term": "Term", "id": "Id", "term_size": "Term size", "genes": "Panel genes"},
+        ),
+        coexpression(biology),
+        degree_table(biology.coexpression_summary),
+        protein_network(biology),
+        bottleneck_table(biology),
+    ]
+
+
+def degree_table(summary: pd.DataFrame | None) -> Table | None:
+    return tabulate(
+        summary,
+        "Co-expression degrees",
+        "A gene's degree is the number of genes that it is joined to. Each network is of one class against "
+        "the rest.",
+        columns=["Cohort", "method", "class", "n_nodes", "n_edges", "M_D", "No_total", "No_select", "No_G"],
+        headings={
+            "n_nodes": "Network genes",
+            "n_edges": "Edges",
+            "M_D": "Median degree (M_D)",
+            "No_total": "Panel genes",
+            "No_select": "In the network (No_select)",
+            "No_G": "Above the median (No_G)",
+        },
+    )
+
+
+def bottleneck_table(biology: Biology, title: str = "Bottleneck genes") -> Table | None:
+    return tabulate(
+        biology.bottlenecks,
+        title,
+        "The BottleNeck score counts the proteins whose shortest paths crowd through this one.",
+        headings={"in_panel": "In the panel"},
+        formats={"score": ".0f"},
+        wide=False,
+    )
