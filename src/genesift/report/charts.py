@@ -18,6 +18,7 @@ from genesift.report.canvas import (
     INK,
     MUTED,
     WIDE,
+    Look,
     dot,
     looks,
     plot,
@@ -33,12 +34,12 @@ GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": "--"}
 """The look of a reference line."""
 
 
-def curves(series: Points, x: str, y: str, **layout: Any) -> Axes:
+def curves(series: Points, x: str, y: str, key: Mapping[Any, Look] | None = None, **layout: Any) -> Axes:
     """A line for each series, with a key where there are several."""
-    key = looks(series, lines=True) if len(series) > 1 else {name: {"color": ACCENT} for name in series}
-    axes = plot(x, y, **{"key": key if len(series) > 1 else None} | layout)
+    key = key or (looks(series, lines=True) if len(series) > 1 else {})
+    axes = plot(x, y, key=key, **layout)
     for name, (across, up) in series.items():
-        axes.plot(across, up, marker="o" if np.size(across) == 1 else "", **key[name])
+        axes.plot(across, up, **{"color": ACCENT, "marker": "o" * (np.size(across) == 1)} | key.get(name, {}))
     axes.grid(axis="y")
     return axes
 

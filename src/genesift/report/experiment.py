@@ -1,16 +1,33 @@
 """The one report of a paper's experiment."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
 from genesift.biology.result import Biology
 from genesift.evaluation.comparison import Comparison
+from genesift.report import wording
+from genesift.report.figures import accuracy, methods
+from genesift.report.figures.biology import protein_network
+from genesift.report.page import Block, Page, Section
+from genesift.report.provenance import Provenance
+from genesift.report.selection import bottleneck_table, degree_table, skipped_notes
+from genesift.report.table import Table, tabulate
+from genesift.report.text import count
+
+_SEVEN = ("mcc", "accuracy", "f1", "recall", "precision", "ap", "auc")
+_RATES = {"recall": "TPR", "precision": "PPV", "f1": "F1"}
+_TERMS_PER_PANEL = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """A comparison or a parameter study on one cohort. `link` is the relative path of its own report."""
+    """A comparison or a parameter study on one cohort. `link` is the relative path of its own report.
+
+    `biology` has the analyses of some methods' panels. `trials` is a study's `trials.csv`.
+    """
 
     title: str
     cohort: str
@@ -29,3 +46,156 @@ class Experiment:
     introduction: str
     parts: list[Part]
     published: list[tuple[str, pd.DataFrame]] = field(default_factory=list)
+
+
+def write_experiment_report(folder: str | Path, experiment: Experiment, provenance: Provenance) -> Path:
+    """Write `report.html` and `figures/*.svg`, and give the path of the first."""
+    parts = experiment.parts
+    studies = {title: [part for part in parts if part.title == title] for title in (p.title for p in parts)}
+    published = [tabulate(table, title, "As printed in the paper.") for title, table in experiment.published]
+    return Page(
+        title=experiment.title,
+        context=["experiment", count(len({part.cohort for part in parts}), "cohort")],
+        answer=experiment.introduction,
+        doubts=list(_failures(parts)),
+        sections=[
+            Section("Overview", [_overview(parts)]),
+            Section("As published", published),
+            *(Section(title, [*_comparisons(own), *_trials(own)]) for title, own in studies.items()),
+            Section("Biology", list(_biology(parts))),
+            Section("Every part", [_index(parts)]),
+        ],
+        provenance=provenance,
+    ).write(folder)
+
+
+def _failures(parts: list[Part]) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for part in parts:
+        if part.failure:
+            by_reason.setdefault(f"on {part.cohort}: {part.failure}", []).append(part.title)
+        for name, why in part.comparison.failures.items() if part.comparison else ():
+            by_reason.setdefault(f"for {name} on {part.cohort}: {why}", []).append(part.title)
+    return (f"No result {reason} ({'; '.join(titles)})" for reason, titles in by_reason.items())
+
+
+def _scores(parts: list[Part]) -> pd.DataFrame:
+    """The rows of every comparison, each with its `study` and `Cohort`."""
+    tables = [p.comparison.table.assign(study=p.title, Cohort=p.cohort) for p in parts if p.comparison]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def _overview(parts: list[Part]) -> Table | None:
+    """Each method under each protocol, in adjacent columns."""
+    if (scores := _scores(parts)).empty:
+        return None
+    columns: dict[str, pd.Series] = {}
+    for study, rows in scores.groupby("study", sort=False):
+        means = rows.groupby("method", sort=False).mean(numeric_only=True)
+        if "optimistic_accuracy" in rows and rows["optimistic_accuracy"].notna().any():
+            columns[f"{study}: optimistic accuracy"] = means["optimistic_accuracy"]
+            columns[f"{study}: honest accuracy"] = means["accuracy"]
+        columns[f"{study}: MCC"] = means["mcc"]
+    table = pd.concat(columns, axis=1).rename_axis("method").reset_index()
+    caption = f"Means over the cohorts on which a method finished. Every MCC is held-out. {wording.MCC}"
+    return tabulate(table, "Each method in each study", caption, formats=dict.fromkeys(columns, ".3f"))
+
+
+def _comparisons(parts: list[Part]) -> Iterator[Block]:
+    compared = [(part, part.comparison) for part in parts if part.comparison]
+    if not compared:
+        return
+    scores, (first, comparison) = _scores(parts), compared[0]
+    yield wording.scoring(next(iter(comparison.results.values())).metrics)
+    if len(compared) == 1:
+        yield methods.ranking(comparison)
+    else:
+        yield _by_cohort(scores, parts, "mcc", "Held-out MCC on each cohort", ".3f")
+        yield _by_cohort(scores, parts, "runtime_s", "Runtime in seconds on each cohort", ",.1f")
+    shown = [*_SEVEN, "random_mcc", "n_genes", "runtime_s"]
+    means = scores.groupby("method", sort=False)[shown].mean().sort_values("mcc", ascending=False)
+    over = f"Means over {len(compared)} cohorts." if len(compared) > 1 else f"On {first.cohort}."
+    yield tabulate(means.reset_index(), "The seven metrics", f"{over} Random genes are scored by MCC.")
+    for part, comparison in compared:
+        if "optimistic_accuracy" in comparison.table:
+            yield from _best_models(part.cohort, comparison)
+        yield methods.repeated_runs(comparison, f"Repeated runs on {part.cohort}")
+    for part, comparison in compared:
+        if len(comparison.results) > 2:
+            yield methods.gene_overlap(comparison, f"Shared genes on {part.cohort}")
+
+
+def _by_cohort(scores: pd.DataFrame, parts: list[Part], key: str, title: str, form: str) -> Table | None:
+    table = scores.pivot_table(key, "Cohort", "method", sort=False)
+    links = {part.cohort: part.link for part in parts}
+    return tabulate(table.reset_index(), title, formats=dict.fromkeys(table, form), links=links)
+
+
+def _best_models(cohort: str, comparison: Comparison) -> Iterator[Block]:
+    """The PGSA paper's Tables 2 and 3 and its confusion matrices, each beside the honest figures."""
+    columns = ["method", "optimistic_classifier", "n_genes", "optimistic_accuracy", "accuracy", "mcc"]
+    headings = {"accuracy": "Honest accuracy", "mcc": "Honest MCC"}
+    title = f"The best run of each method on {cohort}"
+    yield tabulate(comparison.table, title, wording.OPTIMISTIC, columns=columns, headings=headings)
+    for rate, label in _RATES.items():
+        rows = [
+            {"method": name, "Scoring": kind}
+            | {f"class {c}": own[rate] for c, own in result.metrics[key].items()}
+            for name, result in comparison.results.items()
+            for kind, key in (("optimistic", "optimistic_per_class"), ("honest", "per_class"))
+        ]
+        classes = {key: key.removeprefix("class ") for key in rows[0] if key.startswith("class ")}
+        title = f"{label} of each class on {cohort}"
+        yield tabulate(pd.DataFrame(rows), title, headings=classes, formats=dict.fromkeys(classes, ".2f"))
+    for name, result in comparison.results.items():
+        counts, names = result.metrics["optimistic_confusion"], list(result.metrics["classes"])
+        caption = "The samples that chose the genes."
+        yield accuracy.confusion_matrix(counts, names, f"{name} on {cohort}, optimistic", caption)
+        yield accuracy.confusion(result, f"{name} on {cohort}, honest")
+
+
+def _trials(parts: list[Part]) -> Iterator[Block]:
+    trials = {part.cohort: part.trials for part in parts if part.trials is not None}
+    for parameter in dict.fromkeys(name for table in trials.values() for name in _parameters(table)):
+        yield methods.parameter_study({name: t for name, t in trials.items() if parameter in t}, parameter)
+
+
+def _parameters(trials: pd.DataFrame) -> list[str]:
+    """The numeric settings that a study varies."""
+    varied = [name for name in trials.select_dtypes("number") if trials[name].nunique() > 1]
+    return [name for name in varied if name == "n_genes" or "." in name]
+
+
+def _biology(parts: list[Part]) -> Iterator[Block]:
+    panels: dict[tuple[str, str], Biology] = {}
+    for part in parts:
+        for method, biology in part.biology.items():
+            panels.setdefault((part.cohort, method), biology)
+
+    def stacked(name: str, most: int | None = None) -> pd.DataFrame | None:
+        tables = [
+            table[:most].assign(Cohort=cohort, method=method)
+            for (cohort, method), biology in panels.items()
+            if (table := getattr(biology, name)) is not None
+        ]
+        return pd.concat(tables) if tables else None
+
+    yield from dict.fromkeys(note for biology in panels.values() for note in skipped_notes(biology))
+    yield degree_table(stacked("coexpression_summary"))
+    yield tabulate(
+        stacked("enrichment", _TERMS_PER_PANEL),
+        "Enriched terms",
+        f"The {_TERMS_PER_PANEL} with the smallest p for each panel. Only those with a small q are significant.",
+        columns=["Cohort", "method", "term", "collection", "count", "p_value", "q_value"],
+    )
+    for (cohort, method), biology in panels.items():
+        if network := protein_network(biology, f"Protein network of {method} on {cohort}"):
+            yield network
+            yield bottleneck_table(biology, f"Bottlenecks of {method} on {cohort}")
+
+
+def _index(parts: list[Part]) -> Table | None:
+    names = [f"{part.title}, {part.cohort}" for part in parts]
+    table = pd.DataFrame({"Report": names, "State": ["failed" if part.failure else "done" for part in parts]})
+    links = {name: part.link for name, part in zip(names, parts, strict=True) if not part.failure}
+    return tabulate(table, "The report of each part", links=links)

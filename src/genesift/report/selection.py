@@ -56,9 +56,9 @@ def _gene_table(result: Result) -> Table | None:
     return tabulate(
         result.genes,
         "The panel",
-        "Chosen on all samples, best first by the method's own score. Fold change and effect size come from "
-        "the same samples, so they are somewhat overstated. Substitutes are genes with similar expression.",
-        headings={"marks": "Class marked", "substitutes": "Substitutes"},
+        "Best first, by the method's own score. Fold change and effect size (Cohen's d) are of the marked "
+        "class against the rest, on samples that chose the gene, so they are somewhat overstated.",
+        headings={"marks": "Class marked", "substitutes": "Could be replaced by"},
     )
 
 
@@ -160,7 +160,7 @@ def _batch_table(result: Result) -> Table | None:
 def _biology(biology: Biology) -> list[Block]:
     terms, edges = biology.enrichment, biology.network_edges
     return [
-        *(Note(f"{_ANALYSES[name]} was not analysed: {why}") for name, why in biology.skipped.items()),
+        *skipped_notes(biology),
         Note("No gene set holds two or more of these genes.") if terms is not None and terms.empty else None,
         Note("The network has no interaction among these genes.")
         if edges is not None and edges.empty
@@ -171,13 +171,17 @@ def _biology(biology: Biology) -> list[Block]:
             "The leading terms and their genes",
             "" if terms is None else f"enrichment.csv has {count(len(terms), 'term')}.",
             columns=["term", "id", "term_size", "fold_enrichment", "p_value", "q_value", "genes"],
-            headings={"term": "Term", "id": "Id", "term_size": "Term size", "genes": "Panel genes"},
+            headings={"id": "Id", "term_size": "Term size", "genes": "Panel genes"},
         ),
         coexpression(biology),
         degree_table(biology.coexpression_summary),
         protein_network(biology),
         bottleneck_table(biology),
     ]
+
+
+def skipped_notes(biology: Biology) -> list[Note]:
+    return [Note(f"{_ANALYSES[name]} was not analysed. {why}") for name, why in biology.skipped.items()]
 
 
 def degree_table(summary: pd.DataFrame | None) -> Table | None:

@@ -17,13 +17,16 @@ _COLUMNS = {
     "ap": ("AP", ".3f"),
     "auc": ("AUC", ".3f"),
     "class": ("Class", ""),
+    "collection": ("Collection", ""),
     "count": ("Panel genes", ",.0f"),
+    "clinical_mcc": ("Clinical MCC", ".3f"),
     "degree": ("Degree", ",.0f"),
     "difference": ("Against the best", "+.3f"),
     "effect_size": ("Effect size", ".2f"),
     "f1": ("F1", ".3f"),
     "fold_enrichment": ("Fold enrichment", ".1f"),
     "frequency": ("Folds that chose it", ".0%"),
+    "gain": ("Gain", "+.3f"),
     "gene": ("Gene", ""),
     "log2_fold_change": ("log\N{SUBSCRIPT TWO} fold change", "+.2f"),
     "mcc": ("MCC", ".3f"),
@@ -42,6 +45,7 @@ _COLUMNS = {
     "runtime_s": ("Runtime (s)", ",.1f"),
     "score": ("Score", ".3g"),
     "stability": ("Stability", ".2f"),
+    "term": ("Term", ""),
 }
 
 
@@ -91,7 +95,7 @@ def tabulate(
         return None
     frame = frame.rename(columns=str)
     ends = {f"{key}_{end}" for key in frame for end in ("low", "high")}
-    keys = [key for key in columns or frame if key in frame and key not in ends and frame[key].notna().any()]
+    keys = [key for key in columns or frame if key in frame and key not in ends and _has_values(frame[key])]
     rows = frame.to_dict("records")
     shown: list[Column] = []
     for key in keys:
@@ -101,6 +105,10 @@ def tabulate(
         numeric = any(cell.value is not None for cell in cells)
         shown.append(Column(key, (headings or {}).get(key, heading), numeric, cells))
     return Table(title, caption, shown, wide) if shown else None
+
+
+def _has_values(column: pd.Series) -> bool:
+    return bool((column.dropna() != "").any())
 
 
 def _cell(row: Mapping[str, Any], key: str, form: str, links: Mapping[str, str]) -> Cell:

@@ -10,6 +10,10 @@ from genesift.report.text import count, estimate, interval, known, number, perce
 Metrics = Mapping[str, Any]
 
 MCC = "MCC, the Matthews correlation coefficient, is 1 for perfect calls and 0 for chance."
+OPTIMISTIC = (
+    "The optimistic figures follow the PGSA paper: the best run and the best kernel, scored on the samples "
+    "that chose the genes."
+)
 
 _CLASSIFIERS = {
     "svm_rbf": "an RBF-kernel support vector machine",
@@ -68,11 +72,12 @@ def methods(metrics: Metrics, provenance: Provenance) -> str:
     settings = ", ".join(
         f"{name} = {value}" for name, value in provenance.parameters.items() if value is not None
     )
+    learners = "the training samples" if metrics["protocol"] == "paper_egfafs" else "all samples"
     program = f"genesift {provenance.versions.get('genesift', '')}".strip()
     sentences = [
         f"The cohort, {metrics['dataset']}, held {count(metrics['n_samples'], 'sample')} of {classes}, with "
         f"{count(metrics['n_features'], 'gene')} read as {_SCALES.get(metrics['scale'], metrics['scale'])}.",
-        f"A panel of {count(metrics['n_genes'], 'gene')} was chosen on all samples by the {metrics['method']} "
+        f"A panel of {count(metrics['n_genes'], 'gene')} was chosen on {learners} by the {metrics['method']} "
         f"method of {program} ({settings + '; ' if settings else ''}seed {provenance.seed}).",
         scoring(metrics),
     ]
