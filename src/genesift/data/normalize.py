@@ -73,7 +73,7 @@ def learn_unit(X: np.ndarray, scale: str, ct_limit: float) -> Unit:
     seen = glimpse(X)
     negative, positive = seen[seen < 0], seen[seen > 0]
     if negative.size > seen.size / 100:
-        # A negative intensity is pure noise, so its typical size is the level below which ratios mean nothing.
+        # A negative intensity is pure noise, so below its typical size ratios mean nothing.
         return Unit(scale, float(-np.median(negative)))
     return Unit(scale, min(1.0, float(np.quantile(positive, 0.9)) / 10) if positive.size else 1.0)
 
