@@ -7,6 +7,7 @@ import numpy as np
 from genesift.data.scale import glimpse, spaced
 
 METHODS = ("none", "ratios", "quantile", "reference")
+FEWEST_ANCHORS = 200
 
 _MOST_ANCHORS = 2000
 _MOST_REFERENCE_SAMPLES = 512

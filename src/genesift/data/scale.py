@@ -12,7 +12,7 @@ UNDETERMINED_CT = 40.0
 It is the limit of detection, and not NaN, which would be imputed as a typical value.
 """
 
-_HIGHEST_LOG = 30
+HIGHEST_LOG = 30
 _HIGHEST_CT = 50
 _MOST_ASSAYS = 2000
 
@@ -42,7 +42,7 @@ def detect_scale(values: np.ndarray) -> str:
         scale = "ct" if np.shape(values)[1] <= _MOST_ASSAYS else None
     elif low < 0:
         scale = _with_negatives(finite, high)
-    elif highest <= _HIGHEST_LOG:
+    elif highest <= HIGHEST_LOG:
         scale = _small(seen, finite)
     elif _are_counts(finite, np.shape(values)[1]):
         scale = "counts"
@@ -63,7 +63,7 @@ def _with_negatives(finite: np.ndarray, high: float) -> str | None:
     if high > 100:
         return "linear"
     centred = np.mean(finite < 0) >= 0.25
-    return "log" if finite[-1] <= _HIGHEST_LOG or (centred and high <= _HIGHEST_LOG / 2) else None
+    return "log" if finite[-1] <= HIGHEST_LOG or (centred and high <= _HIGHEST_LOG / 2) else None
 
 
 def _small(seen: np.ndarray, finite: np.ndarray) -> str | None:

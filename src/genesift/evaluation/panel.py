@@ -1,0 +1,247 @@
+"""The saved panel, which classifies new samples with NumPy and pandas alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from genesift.data.cohort import Cohort
+from genesift.data.normalize import METHODS
+from genesift.data.scale import SCALES
+from genesift.data.transform import impute
+from genesift.errors import UserError, check_choice, listing, suggest
+from genesift.evaluation.alignment import (
+    Levels,
+    align_to_cohort,
+    align_to_reference,
+    own_log_values,
+    reference_rows,
+)
+from genesift.evaluation.model import Model
+from genesift.evaluation.panel_assay import Assay, numbers
+from genesift.evaluation.panel_file import decode, encode
+from genesift.files import read_json, write_json
+
+if TYPE_CHECKING:
+    from genesift.data.preprocess import Preprocess
+
+FORMAT_VERSION = 1
+ALIGNMENTS = ("reference", "cohort", "as_is")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Panel:
+    """Genes, and everything needed to classify new samples from them.
+
+    Attributes
+    ----------
+    genes : The gene names, in the model's column order.
+    classes : The class names, in the model's code order.
+    positive : The positive class, where there are two.
+    model : The classifier and its calibration.
+    assay : The frozen preprocessing, and what the training values looked like.
+    levels : The genes' preprocessed training levels, for alignment.
+    class_levels : The same for each class.
+    """
+
+    genes: list[str]
+    classes: list[str]
+    positive: str | None
+    model: Model
+    assay: Assay
+    levels: Levels
+    class_levels: dict[str, Levels]
+
+    def __repr__(self) -> str:
+        return f"Panel({len(self.genes)} genes: {listing(self.genes, 5)}; classes: {listing(self.classes)})"
+
+    def predict(
+        self,
+        X: pd.DataFrame | Cohort,
+        *,
+        align: str | None = None,
+        reference: Sequence[str] | None = None,
+        reference_class: str | None = None,
+        batch: ArrayLike | None = None,
+        covariates: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """Classify samples from their values as in a file: a row per sample, a column per gene.
+
+        Parameters
+        ----------
+        align : For another platform or unit, which is otherwise refused: `reference`, `cohort`, or `as_is`
+            to predict without aligning.
+        reference, reference_class : For `align="reference"`, ids of samples that are all of that class.
+        batch, covariates : In the order of the samples. By default the cohort's; covariates may also be
+            columns of `X`.
+
+        Returns
+        -------
+        `sample`, `predicted`, `probability_<class>` and `unusual` (far from all training samples). With
+        `align="reference"`, also `reference`: those samples' class was given, so leave them out of metrics.
+        `.attrs["notes"]` has sentences for the user, and `.attrs["scores"]` the classifier's scores.
+        """
+        cohort = X if isinstance(X, Cohort) else Cohort(X, covariates=X)
+        table = self._table(cohort.X)
+        self._check_alignment(align, reference, reference_class)
+        rows = reference_rows(table.index, reference) if align == "reference" else None
+
+        if align in (None, "as_is"):
+            names, notes = self._batches(cohort.batch if batch is None else batch, len(table))
+            values, unusual, measured = self.assay.measure(table, names, insist=align == "as_is")
+            notes += measured
+        else:
+            values, notes = self._aligned(table, cohort.scale, rows, str(reference_class))
+            unusual = self.assay.markers.unusual(self.assay.markers.distances(values))
+
+        scores = self.model.scores(values, cohort.covariates if covariates is None else covariates)
+        probabilities = self.model.probabilities(scores)
+        predictions = pd.DataFrame(
+            {"sample": table.index, "predicted": np.array(self.classes)[self.model.call(scores)]}
+            | {f"probability_{name}": probabilities[:, code] for code, name in enumerate(self.classes)}
+            | {"unusual": unusual}
+            | ({} if rows is None else {"reference": np.isin(np.arange(len(table)), rows)})
+        )
+        predictions.attrs = {"notes": notes, "scores": scores.tolist()}
+        return predictions
+
+    def save(self, path: str | Path) -> None:
+        write_json(Path(path), {"format_version": FORMAT_VERSION} | encode(self))
+
+    def _table(self, X: pd.DataFrame) -> pd.DataFrame:
+        """The table with names as text, once it is known to have the panel's genes."""
+        if not isinstance(X, pd.DataFrame) or not len(X):
+            raise UserError("predict needs a table with a row per sample and the gene names as its columns.")
+        table = X.set_axis(X.columns.astype(str), axis=1).set_axis(X.index.astype(str))
+        gaps = np.isnan(numbers(table, self.genes))
+        # Among a few samples, a gene without values may be chance, and is imputed as it is among many.
+        absent = gaps.all(axis=0) if len(table) >= 5 else ~pd.Index(self.genes).isin(table.columns)
+        if missing := [gene for gene, lacking in zip(self.genes, absent, strict=True) if lacking]:
+            raise UserError(
+                f"This cohort lacks {len(missing)} of the panel's {len(self.genes)} genes: "
+                f"{listing(missing, 100)}.\nIt must name its genes as the training cohort did, such as "
+                f"{self.genes[0]}. If it did not measure them, select again with genes.candidates set to its file."
+            )
+        if (empty := gaps.mean(axis=1) > 0.5).any():
+            raise UserError(
+                f"Most of the panel's genes have no value in {listing(table.index[empty])}. Leave those out."
+            )
+        return table
+
+    def _check_alignment(self, align: str | None, reference: object, reference_class: object) -> None:
+        if align is not None:
+            check_choice("predict.align", align, ALIGNMENTS)
+        if align != "reference":
+            if reference is not None or reference_class is not None:
+                raise UserError("predict.reference and predict.reference_class need predict.align=reference.")
+        elif str(reference_class) not in self.class_levels:
+            raise UserError(
+                "predict.align=reference needs predict.reference_class, the class of the samples in "
+                f"predict.reference: one of {listing(self.class_levels, 40)}; got {reference_class!r}."
+                + suggest(reference_class, self.class_levels)
+            )
+
+    def _batches(self, batch: ArrayLike | None, n_samples: int) -> tuple[np.ndarray | None, list[str]]:
+        known = self.assay.transform.offsets
+        if not known:
+            return None, []
+        if batch is None:
+            return None, [f"No batch correction. For samples of batches {listing(known)}, set dataset.batch."]
+        names = np.asarray(batch).astype(str)
+        if names.shape != (n_samples,):
+            raise UserError(f"batch must have a name for each of the {n_samples} samples.")
+        unseen = sorted(set(names) - set(known))
+        return names, [f"No correction for batches not learned in training: {listing(unseen)}."] * bool(unseen)
+
+    def _aligned(
+        self, table: pd.DataFrame, scale: str, rows: np.ndarray | None, reference_class: str
+    ) -> tuple[np.ndarray, list[str]]:
+        """The panel's values, aligned to the reference samples in `rows` or else to the whole cohort."""
+        genes = table.select_dtypes("number").drop(columns=self.model.covariate_names, errors="ignore")
+        normalizer = self.assay.transform.normalizer
+        housekeeping = normalizer.anchors if normalizer.method == "reference" else []
+        values = own_log_values(
+            genes.to_numpy(np.float32, na_value=np.nan),
+            scale,
+            genes.columns.get_indexer_for(self.genes),
+            slice(None) if rows is None else rows,
+            np.flatnonzero(genes.columns.isin([self.assay.inputs[column] for column in housekeeping])),
+        )
+        if rows is None:
+            values = align_to_cohort(values, self.levels)
+            note = "Aligned to the whole cohort, which is right only if its mix of classes is as in training."
+        else:
+            values = align_to_reference(values, rows, self.class_levels[reference_class])
+            note = f"Aligned to {len(rows)} samples of the class {reference_class}."
+        impute(values, self.levels.mean)
+        return values, [note]
+
+
+def build_panel(
+    cohort: Cohort,
+    preprocess: "Preprocess",
+    genes: Sequence[str],
+    classes: Sequence[str],
+    model: Model,
+    values: np.ndarray,
+) -> Panel:
+    """Freeze a panel. `preprocess` was fitted on the whole cohort, and `values` are its output for `genes`."""
+    assert cohort.y is not None
+    genes, classes = [str(gene) for gene in genes], [str(name) for name in classes]
+    y = pd.Index(classes).get_indexer(cohort.y.astype(str))
+    columns = cohort.X.columns.astype(str).get_indexer(genes)
+    assay = Assay.learn(cohort.X, y, preprocess.transform_, columns)
+    values = np.asarray(values, np.float32)
+    class_levels = {classes[code]: Levels.of(values[y == code]) for code in np.unique(y)}
+    return Panel(genes, classes, cohort.positive, model, assay, Levels.of(values), class_levels)
+
+
+def load_panel(path: str | Path) -> Panel:
+    """Read a `panel.json`, or the one in a result folder. The file is data: loading it runs no code."""
+    path = Path(path).expanduser()
+    file = path / "panel.json" if path.is_dir() else path
+    if not file.is_file():
+        raise UserError(f"There is no panel at {file}. Give the result folder of a selection.")
+    try:
+        stored = read_json(file)
+        version = stored["format_version"]
+        if version <= FORMAT_VERSION:
+            return _checked(decode(Panel, stored))
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        raise UserError(
+            f"{file} is damaged, or is not a genesift panel ({cause}). Copy it again, or repeat the selection."
+        ) from error
+    raise UserError(
+        f"{file} has format version {version}, and this genesift reads up to {FORMAT_VERSION}. Upgrade genesift."
+    )
+
+
+def _checked(panel: Panel) -> Panel:
+    """Put one sample through every part, so that parts which do not fit together fail on loading."""
+    assay, transform = panel.assay, panel.assay.transform
+    check_choice("scale", transform.normalizer.unit.scale, SCALES)
+    check_choice("method", transform.normalizer.method, METHODS)
+    raw = np.ones((1, len(assay.inputs)), np.float32)
+    for profile in (assay.landmarks, assay.markers):
+        profile.objection(profile.distances(raw[:, profile.columns]))
+    levels = [panel.levels, *panel.class_levels.values()]
+    per_gene = [transform.means, *transform.offsets.values()]
+    per_gene += [part for level in levels for part in (level.mean, level.deviation)]
+    scores = panel.model.scores(
+        transform.apply(raw), pd.DataFrame(np.nan, index=[0], columns=panel.model.covariate_names)
+    )
+    probabilities = panel.model.probabilities(scores)
+    if not (
+        [assay.inputs[column] for column in transform.columns] == panel.genes
+        and all(part.shape == (len(panel.genes),) for part in per_gene)
+        and probabilities.shape == (1, len(panel.classes))
+        and np.isfinite(probabilities).all()
+        and panel.classes[panel.model.call(scores)[0]] in panel.class_levels
+    ):
+        raise ValueError("its parts do not fit together")
+    return panel

@@ -1,0 +1,133 @@
+"""From a new table to a panel's log values, for samples that were measured like the training ones."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from genesift.data.normalize import FEWEST_ANCHORS
+from genesift.data.scale import spaced
+from genesift.data.transform import Transform, log_values
+from genesift.errors import UserError, listing
+from genesift.evaluation.panel_profile import AS_GIVEN, Profile, Reading, readings
+
+_MOST_LANDMARKS = 400
+_FEWEST_LANDMARKS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Assay:
+    """The genes that a panel reads, and what it does with them. Every column here is a position in `inputs`.
+
+    `transform` gives the panel's genes. `landmarks` are well-expressed genes that show another platform or
+    unit; `markers`, the panel's own genes, stand in where a table lacks those.
+    """
+
+    inputs: list[str]
+    transform: Transform
+    landmarks: Profile
+    markers: Profile
+    log_floor: float
+
+    @classmethod
+    def learn(cls, X: pd.DataFrame, y: np.ndarray, fitted: Transform, genes: np.ndarray) -> Self:
+        """Cut what was `fitted` on `X` down to what the panel's `genes`, as columns of `X`, need."""
+        expressed = np.argsort(-fitted.means, kind="stable")[: max(_MOST_LANDMARKS, len(fitted.means) // 2)]
+        landmarks = fitted.columns[expressed[spaced(len(expressed), _MOST_LANDMARKS)]]
+        used = np.unique(np.concatenate([genes, landmarks, fitted.normalizer.anchors]))
+        outputs = np.searchsorted(fitted.columns, genes)
+        transform = Transform(
+            replace(fitted.normalizer, anchors=np.searchsorted(used, fitted.normalizer.anchors)),
+            np.searchsorted(used, genes),
+            fitted.means[outputs],
+            {name: offsets[outputs] for name, offsets in fitted.offsets.items()},
+        )
+        raw = X.iloc[:, used].to_numpy(np.float32)
+        # Profiles come before batch centring, so that a new batch may differ as much as the old ones did.
+        wide, narrow = (
+            Profile.learn(columns, log_values(raw, transform.normalizer, columns), y)
+            for columns in (np.searchsorted(used, landmarks), transform.columns)
+        )
+        lowest = float(np.nanmin(X.to_numpy(np.float32)[spaced(len(X), 64)]))
+        return cls([str(name) for name in X.columns[used]], transform, wide, narrow, lowest)
+
+    def measure(
+        self, X: pd.DataFrame, batch: np.ndarray | None, insist: bool
+    ) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """The panel's values, which samples are unusual, and notes. `insist` overrides a refusal."""
+        raw = numbers(X, self.inputs)
+        self._check_anchors(raw, X.index)
+        known = np.count_nonzero(~np.isnan(raw[:, self.landmarks.columns]), axis=1)
+        wide = bool(np.median(known) >= min(_FEWEST_LANDMARKS, 0.8 * len(self.landmarks.columns)))
+        profile = self.landmarks if wide else self.markers
+
+        description, convert = self._reading(raw, profile)
+        raw = convert(raw)
+        distances = self._distances(raw, profile)
+        objection = profile.objection(distances)
+        if objection and not insist:
+            raise UserError(
+                f"These values do not fit those that the panel was trained on: {objection}. They seem to come "
+                "from another platform, unit or tissue, on which predictions would be confident and wrong.\n"
+                "Choose predict.align=reference, with predict.reference=[sample ids] of one known class and "
+                "predict.reference_class; or predict.align=cohort, for 20 or more samples whose mix of classes "
+                "is like the training cohort's."
+            )
+        unusual = profile.unusual(distances)
+        notes = [f"Read the values as {description}."] if description else []
+        if objection:
+            notes.append(f"The values do not fit the training ones: {objection}. Distrust the predictions.")
+        elif unusual.any():
+            notes.append(f"Far from all training samples, so less reliable: {listing(X.index[unusual])}.")
+        return self.transform.apply(raw, batch), unusual, notes
+
+    def _distances(self, raw: np.ndarray, profile: Profile) -> np.ndarray:
+        return profile.distances(log_values(raw, self.transform.normalizer, profile.columns))
+
+    def _reading(self, raw: np.ndarray, profile: Profile) -> Reading:
+        """The likeliest reading, unless a later one fits clearly better."""
+        others = readings(raw, self.transform.normalizer.unit, self.log_floor)
+        if np.count_nonzero(~np.isnan(raw[:, profile.columns]).all(axis=0)) < _FEWEST_LANDMARKS:
+            # So few genes would fit one of many readings by chance.
+            choices = [AS_GIVEN, *islice(others, 1)]
+        elif self.transform.normalizer.unit.is_linear:
+            choices = [*others, AS_GIVEN]
+        else:
+            choices = [AS_GIVEN, *others]
+        some = raw[spaced(len(raw), 32)]
+        misfits = np.array([self._distances(convert(some), profile)[:, 1].mean() for _, convert in choices])
+        return choices[np.argmax(misfits <= 1.1 * misfits.min())]
+
+    def _check_anchors(self, raw: np.ndarray, samples: pd.Index) -> None:
+        normalizer = self.transform.normalizer
+        known = ~np.isnan(raw[:, normalizer.anchors])
+        lacking = [self.inputs[column] for column in normalizer.anchors[~known.any(axis=0)]]
+        if normalizer.method == "reference":
+            if lacking:
+                raise UserError(f"The panel normalises to genes that this cohort lacks: {listing(lacking)}.")
+            needed = 1.0
+        else:
+            needed = min(FEWEST_ANCHORS, np.ceil(0.8 * len(normalizer.anchors)))
+        if (short := known.sum(axis=1) < needed).any():
+            raise UserError(
+                f"Too few genes to normalise {listing(samples[short], 3)}: the panel needs {needed:.0f} of its "
+                f"{len(normalizer.anchors):,} normalising genes, and got {known.sum(axis=1).min()}. "
+                "Give the whole matrix, not only the panel's genes."
+            )
+
+
+def numbers(X: pd.DataFrame, genes: list[str]) -> np.ndarray:
+    """These genes' values as float32, with NaN for a gene that the table lacks."""
+    table = X.loc[:, X.columns.isin(genes)]
+    if table.columns.has_duplicates:
+        raise UserError(f"These genes occur twice: {listing(table.columns[table.columns.duplicated()])}.")
+    try:
+        values = table.reindex(columns=genes).to_numpy(np.float32, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise UserError(f"Expression values must be numbers: {error}.") from error
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise UserError(f"Sample {X.index[row]} has an infinite value for {genes[column]}.")
+    return values
