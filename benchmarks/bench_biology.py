@@ -1,0 +1,79 @@
+"""Enrichment beside GSEApy, co-expression at two sizes, and the cached protein network."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import ROOT, Row, Skip, at_most, faster, process, real_data, seconds
+from genesift.biology.analyse import Settings, analyse
+from genesift.biology.enrichment import Enrichment
+from genesift.biology.gene_sets import GeneSets, bundled_go
+from genesift.biology.interactions import load_interactions
+from genesift.biology.network import panel_network
+
+SAMPLES = 592
+
+
+def run() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, GENESIFT_CACHE=cache):
+        go = bundled_go()
+        panel = _panel(go)
+        yield from _enrichment(go, panel)
+        yield at_most(
+            f"Co-expression, {SAMPLES} x 4,000 nodes", seconds(partial(_coexpress, *_cohort(4000))), 1
+        )
+        wall, peak = process(sys.executable, "-m", __name__, cwd=ROOT)
+        yield at_most(
+            f"Co-expression, {SAMPLES} x 20,000 nodes, whole process ({wall:.1f} s)", peak, 1000, "MB"
+        )
+        try:
+            links = real_data() / "annotation" / "9606.protein.links.v11.5.min700.txt.gz"
+        except Skip as reason:
+            yield Row("Protein network", f"skipped: {reason}")
+            return
+        settings = Settings(network=links)
+        load_interactions(settings)
+        cached = seconds(lambda: panel_network(load_interactions(settings), panel, settings.partners))
+        yield at_most("Protein network of 50 genes, cached STRING with scores from 0.7", cached, 1)
+
+
+def _panel(go: GeneSets) -> list[str]:
+    """Fifty genes, half of them from one process."""
+    rng = np.random.default_rng(0)
+    related = go.members[np.flatnonzero(go.terms["term"] == "mitotic cell cycle")].indices
+    others = np.setdiff1d(np.arange(len(go.genes)), related)
+    return [gene for pool in (related, others) for gene in go.genes[rng.choice(pool, 25, replace=False)]]
+
+
+def _enrichment(go: GeneSets, panel: list[str]) -> Iterator[Row]:
+    import gseapy
+
+    members = np.split(go.genes.to_numpy(object)[go.members.indices], go.members.indptr[1:-1])
+    terms = {name: genes.tolist() for name, genes in zip(go.terms["id"], members, strict=True)}
+    peer = seconds(lambda: gseapy.enrich(panel, terms, background=go.genes.tolist(), no_plot=True))
+    ours = seconds(lambda: Enrichment([go], go.genes).test(panel), runs=5)
+    yield faster("Enrichment of 50 genes in all of GO, sets in memory, against GSEApy", ours, peer, 10)
+    yield Row("Loading the bundled GO sets", f"{seconds(bundled_go) * 1000:.0f} ms")
+
+
+def _cohort(n_genes: int) -> tuple[pd.DataFrame, pd.Series]:
+    """Two classes that differ in every gene, so that each one is a node."""
+    y = np.arange(SAMPLES) % 2
+    X = np.random.default_rng(0).standard_normal((SAMPLES, n_genes), np.float32)
+    X[y == 1] += 2
+    return pd.DataFrame(X).add_prefix("G"), pd.Series(y)
+
+
+def _coexpress(values: pd.DataFrame, y: pd.Series) -> None:
+    biology = analyse(values.columns[:50], values, y, settings=Settings(analyses=["coexpression"]))
+    assert biology.coexpression_summary.loc[0, "n_nodes"] == values.shape[1]
+
+
+if __name__ == "__main__":
+    _coexpress(*_cohort(20_000))
