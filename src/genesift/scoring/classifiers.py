@@ -75,18 +75,16 @@ def _fit_logistic(model: Classifier, X: np.ndarray, y: np.ndarray) -> Classifier
 
 
 def _fit_svm(model: Classifier, X: np.ndarray, y: np.ndarray) -> Classifier:
-    from sklearn.svm import SVC
+    from genesift.kernels.svm import fit_machine
+    from genesift.kernels.svm_rows import RBF, Shape
 
-    fitted = SVC(kernel="precomputed", class_weight="balanced").fit(_kernel(model.name, X, X), y)
-    pairs = list(combinations(range(len(model.seen)), 2))
-    owner = y[fitted.support_]
-    weights = np.array(
-        [(owner == i) * fitted.dual_coef_[j - 1] + (owner == j) * fitted.dual_coef_[i] for i, j in pairs]
-    )
-    sign = -1 if len(pairs) == 1 else 1
-    return replace(
-        model, support=X[fitted.support_], weights=sign * weights, intercepts=sign * fitted.intercept_
-    )
+    gamma = np.float32(1 / X.shape[1])
+    if model.name == "svm_linear":
+        shape = Shape(np.float32(1), np.float32(0), 1)
+    else:
+        shape = Shape(gamma, np.float32(1), _DEGREES.get(model.name, RBF))
+    machine = fit_machine(X, y, len(y) / (len(model.seen) * np.bincount(y)), shape)
+    return replace(model, support=X[machine.support], weights=machine.weights, intercepts=machine.intercepts)
 
 
 def _kernel(name: str, A: np.ndarray, B: np.ndarray) -> np.ndarray:

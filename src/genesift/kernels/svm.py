@@ -1,0 +1,210 @@
+"""Support vector machines on the CPU: one for each subset of genes, or one to keep."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from genesift.kernels.device import kernel, step
+from genesift.kernels.lanes import WIDTH, load, store
+from genesift.kernels.smo import State, solve, vote
+from genesift.kernels.svm_rows import TILE, Rows, Shape, fill_norms, fill_tile, similarity
+
+WIDE = 160
+"""Above this many genes, BLAS computes the whole kernel matrix sooner than we compute the rows needed."""
+
+_CACHE_VALUES = 2**26
+_GENES_AT_ONCE = 1024
+
+
+class Problem(NamedTuple):
+    """Training and validation samples, in the order that the solver wants. Any of them serves as padding."""
+
+    values: np.ndarray  # gene x sample, as given
+    offsets: np.ndarray  # A gene's values are used as (value - offset) * factor.
+    factors: np.ndarray
+    order: np.ndarray  # The training samples by class, then the validation samples.
+    spans: np.ndarray  # Where each class starts and ends in that order.
+    costs: np.ndarray  # Each class's C.
+    training: int  # Where the validation samples start.
+
+
+class Subsets(NamedTuple):
+    """Subset s holds `genes[starts[s] : starts[s + 1]]`, and has the kernel `gammas[s], offset, degree`."""
+
+    genes: np.ndarray
+    starts: np.ndarray
+    gammas: np.ndarray
+    offset: np.float32
+    degree: int
+
+    def part(self, first: int, end: int) -> Self:
+        return self._replace(starts=self.starts[first : end + 1], gammas=self.gammas[first:end])
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A fitted SVM, with a row of `weights` for each pair of classes. Positive margins favour the first."""
+
+    support: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+
+
+def gene_major(X: np.ndarray) -> np.ndarray:
+    """Genes by samples, read-only whatever `X` is so that one compiled signature serves."""
+    values = np.ascontiguousarray(X.T, np.float32).view()
+    values.flags.writeable = False
+    return values
+
+
+def arrange(
+    classes: list[np.ndarray], validation: np.ndarray, width: int = WIDTH
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """A `Problem`'s order, spans and training, from the training samples of each class."""
+    starts = np.cumsum([0] + [_round_up(len(members), width) for members in classes])
+    training = _round_up(int(starts[-1]), TILE)
+    order = np.full(training + _round_up(len(validation), TILE), classes[0][0], np.uint32)
+    for start, members in zip([*starts[:-1], training], [*classes, validation], strict=True):
+        order[start : start + len(members)] = members
+    sizes = [len(members) for members in classes]
+    return order, np.column_stack([starts[:-1], starts[:-1] + sizes]), training
+
+
+def fit_machine(X: np.ndarray, y: np.ndarray, costs: np.ndarray, shape: Shape) -> Machine:
+    """One-against-one SVMs on class codes that all occur, with a C for each class."""
+    order, spans, training = arrange([np.flatnonzero(y == code) for code in range(len(costs))], y[:0])
+    genes = np.arange(X.shape[1], dtype=np.int32)
+    unchanged = np.zeros(len(genes), np.float32), np.ones(len(genes), np.float32)
+    problem = Problem(gene_major(X), *unchanged, order, spans, costs, training)
+    gammas = np.array([shape.gamma], np.float32)
+    subset = Subsets(genes, np.array([0, len(genes)]), gammas, np.float32(shape.offset), shape.degree)
+    _, weights, intercepts = _run(problem, subset, _NO_PRODUCTS, _CACHE_VALUES)
+    used = np.flatnonzero(weights.any(0))
+    first, second = np.triu_indices(len(costs), 1)
+    own, weights = y[order[used]], weights[:, used]
+    by_pair = (own == first[:, None]) * weights[second] + (own == second[:, None]) * weights[first]
+    return Machine(order[used], by_pair, intercepts[first, second].astype(np.float64))
+
+
+def predict_subsets(problem: Problem, subsets: Subsets) -> np.ndarray:
+    """For each subset, the class that an SVM trained on it gives to each validation sample, and padding."""
+    if len(subsets.gammas) > 1 and np.diff(subsets.starts).max() > WIDE:
+        parts = [subsets.part(s, s + 1) for s in range(len(subsets.gammas))]
+        return np.concatenate([predict_subsets(problem, part) for part in parts])
+    genes = subsets.genes[subsets.starts[0] : subsets.starts[1]]
+    products = _products(problem, genes) if len(genes) > WIDE else _NO_PRODUCTS
+    return _run(problem, subsets, products, _CACHE_VALUES)[0]
+
+
+def _round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+_NO_PRODUCTS = np.empty((0, 0), np.float32)
+
+
+def _products(problem: Problem, genes: np.ndarray) -> np.ndarray:
+    """x.z of each training sample with every sample, and in one more row x.x of every sample."""
+    training = problem.training
+    products = np.zeros((training + 1, len(problem.order)), np.float32)
+    for block in np.array_split(genes, -(-len(genes) // _GENES_AT_ONCE)):
+        panel = np.empty((1, len(block), len(problem.order)), np.float32)
+        _gather(problem, block, panel)
+        train, validation = panel[0, :, :training], panel[0, :, training:]
+        products[:-1, :training] += train.T @ train  # NumPy sees the symmetry and does half the work.
+        products[:-1, training:] += train.T @ validation
+        products[-1, training:] += np.einsum("gs,gs->s", validation, validation)
+    products[-1, :training] = products.diagonal()[:training]
+    return products
+
+
+@kernel
+def _gather(problem: Problem, genes: np.ndarray, panel: np.ndarray) -> None:
+    """Fill a panel of tile x gene x sample."""
+    tiles, _, size = panel.shape
+    for place, gene in enumerate(genes):
+        values, offset, factor = problem.values[gene], problem.offsets[gene], problem.factors[gene]
+        for tile in range(tiles):
+            samples, row = problem.order[tile * size :], panel[tile, place]
+            for t in range(size):
+                row[t] = values[samples[t]]
+        for tile in range(tiles):
+            row = panel[tile, place]
+            for t in range(0, size, WIDTH):
+                store(row, t, (load(row, t) - offset) * factor)
+
+
+@kernel
+def _run(
+    problem: Problem, subsets: Subsets, products: np.ndarray, cache_values: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each subset's predictions, and the last one's weights and intercepts. It uses up any `products`."""
+    spans, training, samples, classes = (
+        problem.spans,
+        problem.training,
+        len(problem.order),
+        len(problem.spans),
+    )
+    whole = len(products) > 0
+    room = min(training, cache_values // training) + 2
+    cache = products if whole else np.empty((room, training), np.float32)
+    tile = np.empty((training, TILE), np.float32)
+    work = np.empty((5, samples), np.float32)
+    state, norms = State(work[0], work[1], work[2], work[3]), work[4]
+    slots = np.empty(training + 1, np.intp)
+    weights = np.empty((classes, training), np.float64)
+    intercepts, votes = np.empty((classes, classes), np.float32), np.empty((classes, WIDTH), np.float32)
+    predicted = np.empty((len(subsets.gammas), samples - training), np.float32)
+
+    for s in range(len(predicted)):
+        genes = subsets.genes[subsets.starts[s] : subsets.starts[s + 1]]
+        panel = np.empty((samples // TILE, 0 if whole else len(genes), TILE), np.float32)
+        rows = Rows(Shape(subsets.gammas[s], subsets.offset, subsets.degree), panel, norms, cache, slots)
+        if whole:
+            _adopt_products(rows, state.diagonal)
+        else:
+            _gather(problem, genes, panel)
+            fill_norms(rows, state.diagonal)
+            slots[:], slots[-1] = -1, 0
+        weights[:] = 0
+        for a in range(classes):
+            for b in range(a + 1, classes):
+                intercepts[a, b] = solve(rows, state, spans, problem.costs, a, b, weights)
+        support = slots[: _list_support(weights, slots)]
+        for start in range(training, samples, WIDTH):
+            if not whole and start % TILE == 0:
+                _fill_support(rows, support, start // TILE, tile)
+            matrix, column = (cache, start) if whole else (tile, start % TILE)
+            store(predicted[s], start - training, vote(matrix, column, spans, weights, intercepts, votes))
+    return predicted, weights, intercepts
+
+
+@step
+def _adopt_products(rows: Rows, diagonal: np.ndarray) -> None:
+    """Turn a cache that holds `_products` into the whole kernel matrix."""
+    norms = rows.cache[-1]
+    for sample in range(len(rows.cache) - 1):
+        row, rows.slots[sample] = rows.cache[sample], sample
+        for t in range(0, len(row), WIDTH):
+            store(row, t, similarity(rows.shape, load(row, t), norms[sample], load(norms, t)))
+        diagonal[sample] = row[sample]
+
+
+@step
+def _list_support(weights: np.ndarray, support: np.ndarray) -> int:
+    count = 0
+    for sample in range(weights.shape[1]):
+        used = False
+        for rival in range(len(weights)):
+            used |= weights[rival, sample] != 0
+        support[count] = sample
+        count += used
+    return count
+
+
+@step
+def _fill_support(rows: Rows, support: np.ndarray, tile: int, matrix: np.ndarray) -> None:
+    for place in range(0, len(support), 2):
+        i, j = support[place], support[min(place + 1, len(support) - 1)]
+        fill_tile(rows, i, j, tile, matrix[i], matrix[j])

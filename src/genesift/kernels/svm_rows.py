@@ -1,0 +1,104 @@
+"""Rows of an SVM's kernel matrix, each computed when the solver first asks for it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from genesift.kernels.device import step
+from genesift.kernels.lanes import WIDTH, Lanes, every, floor, fma, load, maximum, power_of_two, store
+
+TILE = 2 * WIDTH
+"""Samples are held in tiles, so that one gene of one tile fills two sets of lanes."""
+
+RBF = 0
+_LOG2_E = np.float32(math.log2(math.e))
+_EXP2_SERIES = tuple(np.float32(math.log(2) ** power / math.factorial(power)) for power in range(6, -1, -1))
+
+
+class Shape(NamedTuple):
+    """`(gamma x.z + offset) ** degree`, or `exp(-gamma |x - z|^2)` where the degree is `RBF`."""
+
+    gamma: np.float32
+    offset: np.float32
+    degree: int
+
+
+class Rows(NamedTuple):
+    """A kernel matrix in the making. The last two rows of `cache` take whatever it has no room for."""
+
+    shape: Shape
+    panel: np.ndarray  # tile x gene x sample
+    norms: np.ndarray  # x.x of each sample
+    cache: np.ndarray
+    slots: np.ndarray  # Each training sample's row of the cache, or -1; last, the number of rows in use.
+
+
+@step
+def similarity(shape: Shape, product: Lanes, norm: np.float32, other_norms: Lanes) -> Lanes:
+    """The kernel's value, given x.z, x.x and z.z."""
+    if shape.degree == RBF:
+        return _exp(fma(product, np.float32(2), np.float32(0) - other_norms - norm) * shape.gamma)
+    value = base = fma(product, shape.gamma, shape.offset)
+    for _ in range(1, shape.degree):
+        value = value * base
+    return value
+
+
+@step
+def _exp(x: Lanes) -> Lanes:
+    """Stops at 2^-60, short of the subnormal numbers on which a CPU crawls."""
+    x = maximum(x * _LOG2_E, np.float32(-60))
+    whole = floor(x + np.float32(0.5))
+    value = every(np.float32(0))
+    for coefficient in _EXP2_SERIES:
+        value = fma(value, x - whole, coefficient)
+    return value * power_of_two(whole)
+
+
+@step
+def fill_norms(rows: Rows, diagonal: np.ndarray) -> None:
+    for start in range(0, len(rows.norms), WIDTH):
+        norms = every(0)
+        for gene in range(rows.panel.shape[1]):
+            values = load(rows.panel[start // TILE, gene], start % TILE)
+            norms = fma(values, values, norms)
+        store(rows.norms, start, norms)
+        store(diagonal, start, similarity(rows.shape, norms, norms, norms))
+
+
+@step
+def fetch_row(rows: Rows, sample: int, spare: int) -> int:
+    """The row of the cache that holds this sample against every training sample."""
+    if rows.slots[sample] >= 0:
+        return rows.slots[sample]
+    slot = rows.slots[-1]
+    if slot < len(rows.cache) - 2:
+        rows.slots[sample], rows.slots[-1] = slot, slot + 1
+    else:
+        slot += spare
+    for start in range(0, rows.cache.shape[1], TILE):
+        fill_tile(rows, sample, sample, start // TILE, rows.cache[slot, start:], rows.cache[slot, start:])
+    return slot
+
+
+@step
+def fill_tile(rows: Rows, i: int, j: int, tile: int, row_i: np.ndarray, row_j: np.ndarray) -> None:
+    """Two samples against a tile. Four sums at once keep the multipliers busy."""
+    panel = rows.panel
+    low_i = high_i = low_j = high_j = every(0)
+    for gene in range(panel.shape[1]):
+        low, high = load(panel[tile, gene], 0), load(panel[tile, gene], WIDTH)
+        x_i, x_j = panel[i // TILE, gene, i % TILE], panel[j // TILE, gene, j % TILE]
+        low_i, high_i = fma(x_i, low, low_i), fma(x_i, high, high_i)
+        low_j, high_j = fma(x_j, low, low_j), fma(x_j, high, high_j)
+    _finish(rows, i, tile, low_i, high_i, row_i)
+    if j != i:
+        _finish(rows, j, tile, low_j, high_j, row_j)
+
+
+@step
+def _finish(rows: Rows, sample: int, tile: int, low: Lanes, high: Lanes, row: np.ndarray) -> None:
+    norm, start = rows.norms[sample], tile * TILE
+    store(row, 0, similarity(rows.shape, low, norm, load(rows.norms, start)))
+    store(row, WIDTH, similarity(rows.shape, high, norm, load(rows.norms, start + WIDTH)))
