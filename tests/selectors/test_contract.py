@@ -1,0 +1,198 @@
+"""What every selector promises. A new method joins with one line in `METHODS`."""
+
+import json
+import os
+import pickle
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+from genesift import selectors
+from genesift.errors import UserError
+from tests.synthetic import planted
+
+POOL = {"num": 24, "forest_genes": 10, "q": 12, "n": 10, "iterations": 8}
+METHODS = {
+    "anova": ("Anova", {}),
+    "boruta": ("Boruta", {"rounds": 10, "trees": 30}),
+    "de": ("DE", POOL),
+    "dnn_fs": ("DNNFS", {"hidden": 16, "epochs": 30}),
+    "egfafs": ("EGFAFS", POOL),
+    "egsg": ("EGSG", {}),
+    "elastic_net": ("ElasticNet", {}),
+    "ga": ("GA", POOL),
+    "hsic_lasso": ("HSICLasso", {}),
+    "ibgsa": ("IBGSA", {"evaluations": 240}),
+    "ica": ("ICA", POOL),
+    "mrmr": ("MRMR", {}),
+    "pgsa": ("PGSA", {"evaluations": 240, "cycles": 4}),
+    "pso": ("PSO", POOL),
+    "random": ("RandomGenes", {}),
+    "random_forest": ("RandomForest", {"trees": 50}),
+    "sa": ("SA", POOL),
+    "sift": ("Sift", {}),
+    "svm_rfe": ("SVMRFE", {}),
+}
+ROOT = Path(__file__).resolve().parents[2]
+OTHER_PROCESS = """
+import json, sys
+from genesift import selectors
+from tests.synthetic import planted
+
+cohort = planted(genes=60)
+genes = {
+    name: getattr(selectors, kind)(**parameters).fit(cohort.X, cohort.y).genes_.tolist()
+    for name, (kind, parameters) in json.load(sys.stdin).items()
+}
+print(json.dumps({"genes": genes, "modules": list(sys.modules)}))
+"""
+
+
+def make(name, **settings):
+    """The method on a small budget, with those of the settings that it has."""
+    kind, budget = METHODS[name]
+    selector = getattr(selectors, kind)(**budget)
+    settings = {"n_genes": 6} | settings
+    return selector.set_params(**{key: settings[key] for key in settings.keys() & selector.get_params()})
+
+
+def assert_sound(fitted, most):
+    genes = fitted.genes_.tolist()
+    assert 1 <= len(genes) <= most
+    assert len(set(genes)) == len(genes) == len(fitted.scores_)
+    assert sorted(genes) == fitted.get_support(indices=True).tolist()
+    assert np.isfinite(fitted.scores_).all()
+
+
+@pytest.fixture(params=METHODS)
+def name(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def other_process(tmp_path_factory):
+    """Every method fitted in a fresh interpreter, on one thread, in an empty folder that is also its home."""
+    folder = tmp_path_factory.mktemp("elsewhere")
+    made = {
+        name: (kind, make(name, n_jobs=1, random_state=7).get_params()) for name, (kind, _) in METHODS.items()
+    }
+    places = {
+        "HOME": str(folder),
+        "TMPDIR": str(folder),
+        "GENESIFT_CACHE": str(folder),
+        "PYTHONPATH": str(ROOT),
+    }
+    output = subprocess.check_output(
+        [sys.executable, "-c", OTHER_PROCESS],
+        input=json.dumps(made),
+        text=True,
+        cwd=folder,
+        env=os.environ | places | {"PYTHONHASHSEED": "random"},
+    )
+    return json.loads(output) | {"files": list(folder.iterdir())}
+
+
+def test_every_configured_method_is_under_contract():
+    assert {path.stem for path in (ROOT / "conf" / "method").glob("*.yaml")} == set(METHODS)
+
+
+def test_the_configuration_holds_the_defaults_of_the_class(name):
+    configured = yaml.safe_load((ROOT / "conf" / "method" / f"{name}.yaml").read_text())
+    kind = METHODS[name][0]
+    defaults = getattr(selectors, kind)().get_params()
+    own = {key: defaults[key] for key in defaults.keys() - {"n_genes", "random_state", "n_jobs", "device"}}
+    assert configured == {"name": name, "_target_": f"genesift.selectors.{kind}"} | own
+
+
+@pytest.mark.slow
+def test_passes_scikit_learns_checks(name):
+    results = check_estimator(make(name, n_genes=2, num=4, n_jobs=1), on_skip=None, on_fail=None)
+    assert [
+        (check["check_name"], check["exception"]) for check in results if check["status"] == "failed"
+    ] == []
+
+
+@pytest.mark.parametrize("classes", [2, 6])
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "random"])
+def test_recovers_planted_genes(name, classes):
+    cohort = planted(samples=120, genes=48, classes=classes, signal=6, effect=1.2 if classes == 2 else 3)
+    shuffle = np.random.default_rng(0).permutation(48)
+    fitted = make(name).fit(cohort.X.iloc[:, shuffle], cohort.y)
+    assert_sound(fitted, 6)
+    # Chance finds under one. A search stops caring once its few validation samples are all called right.
+    is_search = {"iterations", "evaluations"} & set(fitted.get_params())
+    assert np.sum(shuffle[fitted.genes_] < 6) >= (3 if is_search else 5)
+
+
+def test_the_seed_gives_the_same_genes_in_another_process_on_other_cores(name, other_process):
+    cohort = planted(genes=60)
+    fitted = make(name, n_jobs=3, random_state=7).fit(cohort.X, cohort.y)
+    assert fitted.genes_.tolist() == other_process["genes"][name]
+
+
+def test_fitting_imports_no_tracking_or_configuration_and_writes_no_file(other_process):
+    assert not {"mlflow", "hydra", "omegaconf", "optuna"} & set(other_process["modules"])
+    assert other_process["files"] == []
+
+
+def test_leaves_the_input_and_the_global_random_state_untouched(name):
+    cohort = planted(samples=40, genes=30)
+    inputs = cohort.X.to_numpy().copy(), cohort.y.to_numpy(str), np.arange(40) // 2
+
+    def state():
+        return pickle.dumps((inputs, random.getstate(), np.random.get_state()))  # noqa: NPY002
+
+    before = state()
+    assert_sound(make(name).fit(*inputs), 6)
+    assert state() == before
+
+
+@pytest.mark.parametrize("n_genes", [1, 100, None])
+def test_makes_do_with_the_genes_that_there_are(name, n_genes):
+    cohort = planted(samples=30, genes=8)
+    assert_sound(make(name, n_genes=n_genes).fit(cohort.X, cohort.y), min(n_genes or 8, 8))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("varying", [0, 4])
+def test_copes_with_constant_genes(name, varying):
+    cohort = planted(samples=30, genes=16, effect=3)
+    X = cohort.X.to_numpy().copy()
+    X[:, varying:] = X[0, varying:]
+    assert_sound(make(name).fit(X[:, ::-1], cohort.y), 6)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, (kind, _) in METHODS.items() if getattr(selectors, kind).ranked]
+)
+def test_a_ranked_methods_small_panel_starts_its_large_one(name):
+    cohort = planted(genes=40)
+    small, large = (make(name, n_genes=size).fit(cohort.X, cohort.y).genes_.tolist() for size in (3, 12))
+    assert small == large[:3]
+
+
+def test_works_in_a_pipeline_under_grid_search(name):
+    cohort = planted(samples=30, genes=12)
+    pipeline = Pipeline([("genes", make(name)), ("model", LogisticRegression())])
+    search = GridSearchCV(pipeline, {"genes__n_genes": [2, 4]}, cv=2, error_score="raise").fit(
+        cohort.X, cohort.y
+    )
+    alone = clone(search.best_estimator_["genes"]).fit(cohort.X, cohort.y)
+    expected = cohort.X.columns[np.sort(alone.genes_)].tolist()
+    assert search.best_estimator_[:-1].get_feature_names_out().tolist() == expected
+
+
+def test_refuses_a_panel_of_no_genes(name):
+    cohort = planted(samples=20, genes=8)
+    with pytest.raises(UserError, match=r"n_genes.*got 0"):
+        make(name, n_genes=0).fit(cohort.X, cohort.y)
