@@ -15,7 +15,8 @@ def known(value: Any) -> bool:
 
 def number(value: Any, form: str = ".2f") -> str:
     """A number with a true minus sign, which a zero never has, or a dash where there is none."""
-    return format(float(value), f"z{form}").replace("-", "\N{MINUS SIGN}") if known(value) else MISSING
+    unsigned_zero = f"+z{form[1:]}" if form.startswith("+") else f"z{form}"
+    return format(float(value), unsigned_zero).replace("-", "\N{MINUS SIGN}") if known(value) else MISSING
 
 
 def percent(value: Any) -> str:
