@@ -1,0 +1,141 @@
+"""`genesift compare`: several methods on the same folds, each a child run with its own result folder."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from genesift.console import say
+from genesift.data.cohort import Cohort
+from genesift.errors import UserError, listing
+from genesift.evaluation.comparison import Comparison, compare_results
+from genesift.evaluation.design import Design
+from genesift.evaluation.result import Result
+from genesift.evaluation.study import Study
+from genesift.files import write_text
+from genesift.report.comparison import write_comparison_report
+from genesift.report.provenance import Provenance
+from genesift.selectors.base import GeneSelector
+from genesift.tracking import Run, Tracker, versions
+from genesift.workflows import select, summary
+from genesift.workflows.config import Config, Job, to_yaml
+from genesift.workflows.folders import differences, study_folder
+from genesift.workflows.setup import build_compute, build_design, build_selector
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+    comparison: Comparison
+    explain: select.Explain
+
+
+def run(job: Job) -> None:
+    compare(job)
+
+
+def compare(job: Job, cohort: Cohort | None = None) -> Outcome:
+    """Run the methods that have no result yet. One that fails is reported, and tried again next time."""
+    config = job.config
+    selectors = build_selectors(config)
+    design = build_design(config, cohort)
+    summary.print_cohort(design)
+    tracker, explain = Tracker(design.cohort.name), select.explainer(design, config)
+    with (
+        study_folder(
+            config["out"], identity("compare", config, design), design.cohort.name, "compare"
+        ) as folder,
+        build_compute(config) as compute,
+        tracker.run("compare", _shared(config), design.cohort, resume=folder.state.get("run_id")) as parent,
+    ):
+        results = {name: result for name in selectors if (result := _finished(folder.path, name, config))}
+        # Every method gets the same folds, so they are repeated only if all the methods are quick.
+        repeats = folder.state.get("repeats") or min(selector.repeats for selector in selectors.values())
+        folder.remember(run_id=parent.id or folder.state.get("run_id"), repeats=repeats)
+        write_text(folder.path / "config.yaml", to_yaml(config))
+        recorded, study, failures = parent.settle_children(), Study(design, compute), {}
+        for name, selector in selectors.items():
+            path, own = folder.path / name, _own_config(config, name)
+            if name in results and (path / "report.html").exists() and (name in recorded or not parent.id):
+                continue
+            try:
+                with tracker.run(name, own, design.cohort, parent=parent) as child:
+                    if name not in results:
+                        results[name] = select.estimate(study, selector, name, repeats)
+                        select.save(results[name], path, own | _repeated(own, repeats), child)
+                    select.explain_and_record(
+                        results[name], path, explain, select.provenance(job, own), child
+                    )
+            except Exception as error:
+                failures[name] = (
+                    str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+                )
+                say(f"{name} failed, and the others go on: {failures[name]}")
+        if not results:
+            raise UserError(f"Every method failed: {listing(f'{n} ({why})' for n, why in failures.items())}")
+        comparison = compare_results(design, design.folds(repeats), results, failures)
+        _publish(comparison, folder.path, job, parent)
+    summary.print_comparison(comparison)
+    summary.print_places(folder.path, parent.id)
+    return Outcome(folder.path, comparison, explain)
+
+
+def build_selectors(config: Config) -> dict[str, GeneSelector]:
+    return {
+        name: build_selector(config, method, f"compare.{name}.") for name, method in config["compare"].items()
+    }
+
+
+def identity(command: str, config: Config, design: Design) -> Config:
+    """What must stay the same for a study to be continued."""
+    included, free = design.rules
+    return {
+        "command": command,
+        "data": design.cohort.digest,
+        "scale": design.cohort.scale,
+        "positive": design.positive,
+        "genes": hashlib.sha256(included.tobytes() + free.tobytes()).hexdigest(),
+        **{key: config[key] for key in ("protocol", "classifier", "preprocess", "seed")},
+    }
+
+
+def _publish(comparison: Comparison, folder: Path, job: Job, parent: Run) -> None:
+    comparison.save(folder)
+    write_comparison_report(
+        folder, comparison, Provenance(job.command_line, versions(), seed=job.config["seed"])
+    )
+    parent.log_metrics({"best_mcc": comparison.table["mcc"].iloc[0], "failed": len(comparison.failures)})
+    parent.log_files(
+        *(folder / name for name in ("comparison.csv", "overlap.csv", "config.yaml", "report.html"))
+    )
+
+
+def _shared(config: Config) -> Config:
+    return {key: value for key, value in config.items() if key != "method"}
+
+
+def _own_config(config: Config, name: str) -> Config:
+    """The configuration that would run this method alone."""
+    method = dict(config["compare"][name])
+    own = {"method": method, "n_genes": method.pop("n_genes", None), "out": None}
+    return {key: value for key, value in config.items() if key not in ("methods", "compare")} | own
+
+
+def _repeated(config: Config, repeats: int) -> Config:
+    protocol = config["protocol"]
+    return (
+        {"protocol": protocol | {"repeats": protocol["repeats"] or repeats}} if "repeats" in protocol else {}
+    )
+
+
+def _finished(folder: Path, name: str, config: Config) -> Result | None:
+    if not (folder / name / "metrics.json").exists():
+        return None
+    earlier, now = yaml.safe_load((folder / name / "config.yaml").read_bytes()), _own_config(config, name)
+    if changed := differences(*({key: own[key] for key in ("method", "n_genes")} for own in (earlier, now))):
+        raise UserError(
+            f"{folder / name} holds a result with other settings ({listing(changed)}), and results are "
+            "never overwritten. Name a new folder with out=."
+        )
+    return Result.load(folder / name)

@@ -1,0 +1,116 @@
+"""Result folders. Earlier results are never overwritten, and a study that stopped is taken up again."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from genesift.console import say
+from genesift.errors import UserError, listing
+from genesift.files import read_json, write_json
+from genesift.workflows.config import Config, leaves
+
+RESULTS = Path("results")
+_STATE = "study.json"
+
+
+def check_unused(out: str | None) -> None:
+    if out and (folder := Path(out).expanduser()).exists() and not _is_empty(folder):
+        raise UserError(f"out={out} is not empty, and results are never overwritten. Name a new folder.")
+
+
+@contextmanager
+def new_folder(out: str | None, *names: str) -> Iterator[Path]:
+    """An empty folder: `out`, or one named by the time and `names`. It goes again if nothing is put in it."""
+    check_unused(out)
+    stem = "_".join(
+        [f"{datetime.now():%Y-%m-%d_%H-%M-%S}", *(re.sub(r"[^\w-]+", "-", n)[:40] for n in names)]
+    )
+    folder = Path(out).expanduser() if out else claim(RESULTS / stem)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def claim(wanted: Path) -> Path:
+    """Make a folder of this name, or with a number after it if another run has taken that."""
+    for number in count(1):
+        folder = wanted if number == 1 else wanted.with_name(f"{wanted.name}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir(parents=True)
+            break
+    return folder
+
+
+@dataclass(frozen=True)
+class StudyFolder:
+    """The folder of a comparison, sweep or experiment, and the `state` that it keeps between attempts."""
+
+    path: Path
+    state: dict[str, Any]
+
+    def remember(self, **items: Any) -> None:
+        self.state.update(items)
+        write_json(self.path / _STATE, self.state)
+
+
+@contextmanager
+def study_folder(out: str | None, identity: Config, *names: str) -> Iterator[StudyFolder]:
+    """Hold the folder of the study with this `identity`: `out`, an unfinished one in `results/`, or a new one.
+
+    A folder that holds another study is refused. The study counts as finished once the block ends.
+    """
+    path = Path(out).expanduser() if out else _unfinished(identity)
+    if path and (path / _STATE).exists():
+        state = read_json(path / _STATE)
+        if changed := differences(state["identity"], identity):
+            raise UserError(
+                f"{path} holds a study with other data or settings ({listing(changed)}). "
+                "Repeat its command to continue it, or name a new folder with out=."
+            )
+        say(f"Continuing the study in {path}")
+        study = StudyFolder(path, state)
+    else:
+        with new_folder(out, *names) as path:
+            study = StudyFolder(path, {})
+            study.remember(format=1, identity=identity, finished=False)
+    try:
+        with _lock(study.path):
+            study.remember(finished=False)
+            yield study
+            study.remember(finished=True)
+    except Timeout as error:
+        raise UserError(f"Another genesift is working in {study.path}. Wait for it, or stop it.") from error
+
+
+def differences(old: Config, new: Config) -> list[str]:
+    """The dotted keys whose values differ."""
+    before, after = dict(leaves(old)), dict(leaves(new))
+    return [key for key in before | after if before.get(key) != after.get(key)]
+
+
+def _unfinished(identity: Config) -> Path | None:
+    for path in sorted(RESULTS.glob(f"*/{_STATE}"), reverse=True):
+        with suppress(Timeout, OSError, ValueError, KeyError):
+            state = read_json(path)
+            if not state["finished"] and not differences(state["identity"], identity):
+                with _lock(path.parent):
+                    return path.parent
+    return None
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder / ".lock", timeout=0)
+
+
+def _is_empty(folder: Path) -> bool:
+    return folder.is_dir() and not any(folder.glob("[!.]*"))

@@ -1,0 +1,109 @@
+"""`genesift`: choose a panel, estimate its accuracy, and save, explain and record the result."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from genesift.biology.analyse import Analyser
+from genesift.biology.result import Biology
+from genesift.biology.settings import Settings
+from genesift.console import progress, say
+from genesift.evaluation.design import Design
+from genesift.evaluation.parts import Parts
+from genesift.evaluation.result import Result
+from genesift.evaluation.study import Study
+from genesift.files import atomic, write_text
+from genesift.report.provenance import Provenance
+from genesift.report.selection import write_report
+from genesift.selectors.base import GeneSelector
+from genesift.tracking import Run, Tracker, versions
+from genesift.workflows import summary
+from genesift.workflows.config import Config, Job, to_yaml
+from genesift.workflows.folders import check_unused, claim, new_folder
+from genesift.workflows.setup import build_compute, build_design, build_selector
+
+Explain = Callable[[Result], Biology]
+
+
+def run(job: Job) -> None:
+    config, name = job.config, job.config["method"].get("name", "custom")
+    check_unused(config["out"])
+    selector = build_selector(config)
+    design = build_design(config)
+    summary.print_cohort(design)
+    with (
+        new_folder(config["out"], design.cohort.name, name) as folder,
+        build_compute(config) as compute,
+        Tracker(design.cohort.name).run(name, config, design.cohort) as tracked,
+    ):
+        result = estimate(Study(design, compute), selector, name)
+        folder = save(result, folder, config, tracked)
+        summary.print_result(result)
+        biology = explain_and_record(result, folder, explainer(design, config), provenance(job), tracked)
+    summary.print_biology(biology)
+    summary.print_places(folder, tracked.id)
+
+
+def estimate(study: Study, selector: GeneSelector, name: str, repeats: int | None = None) -> Result:
+    with progress(name, study.count_fits(selector, repeats)) as advance:
+        return study.run(selector, name, repeats, advance)
+
+
+def save(result: Result, folder: Path, config: Config, tracked: Run) -> Path:
+    """Put the result in place whole. If another run has filled the folder meanwhile, take the next name."""
+    result.metrics["run_id"] = tracked.id
+    if folder.exists() and any(folder.iterdir()):
+        folder = claim(folder.absolute())
+        say(f"The result folder is no longer empty, so this result goes to {folder}")
+    with atomic(folder.resolve()) as scratch:
+        result.save(scratch)
+        write_text(scratch / "config.yaml", to_yaml(config))
+    return folder
+
+
+def explain_and_record(
+    result: Result, folder: Path, explain: Explain, origin: Provenance, tracked: Run
+) -> Biology:
+    tracked.log_metrics(result.metrics)
+    tracked.log_history(result.history)
+    biology = write_explanation(result, folder, explain, origin)
+    tracked.log_folder(folder)
+    tracked.log_model(folder / "panel.json")
+    return biology
+
+
+def write_explanation(result: Result, folder: Path, explain: Explain, origin: Provenance) -> Biology:
+    biology = explain(result)
+    biology.save(folder)
+    write_report(folder, result, biology, origin)
+    return biology
+
+
+def explainer(design: Design, config: Config) -> Explain:
+    """The biology of any panel from this cohort, with the work that panels share done once."""
+
+    @cache
+    def analyser() -> Analyser:
+        parts, cohort = Parts.of(design, design.everyone), design.cohort
+        values = pd.DataFrame(
+            parts.train, cohort.X.index, cohort.X.columns[parts.preprocess.kept_], copy=False
+        )
+        positive = None if design.positive is None else design.classes[design.positive]
+        settings, jobs = Settings(**config["biology"]), config["compute"].get("jobs")
+        return Analyser(values, cohort.y, cohort.groups, positive, settings, n_jobs=jobs)
+
+    def explain(result: Result) -> Biology:
+        return (
+            analyser().analyse(result.genes["gene"].tolist()) if config["biology"]["analyses"] else Biology()
+        )
+
+    return explain
+
+
+def provenance(job: Job, config: Config | None = None) -> Provenance:
+    """How to repeat the job; `config` is that of one method within it."""
+    config = config or job.config
+    parameters = {key: value for key, value in config["method"].items() if key not in ("name", "_target_")}
+    return Provenance(job.command_line, versions(), parameters, config["seed"])
