@@ -63,7 +63,7 @@ def compare(job: Job, cohort: Cohort | None = None) -> Outcome:
                 with tracker.run(name, own, design.cohort, parent=parent) as child:
                     if name not in results:
                         results[name] = select.estimate(study, selector, name, repeats)
-                        select.save(results[name], path, own | _repeated(own, repeats), child)
+                        select.save(results[name], path, own | _repeated(own, repeats), job, child)
                     select.explain_and_record(
                         results[name], path, explain, select.provenance(job, own), child
                     )

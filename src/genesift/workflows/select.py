@@ -39,7 +39,7 @@ def run(job: Job) -> None:
         Tracker(design.cohort.name).run(name, config, design.cohort) as tracked,
     ):
         result = estimate(Study(design, compute), selector, name)
-        folder = save(result, folder, config, tracked)
+        folder = save(result, folder, config, job, tracked)
         summary.print_result(result)
         biology = explain_and_record(result, folder, explainer(design, config), provenance(job), tracked)
     summary.print_biology(biology)
@@ -51,9 +51,9 @@ def estimate(study: Study, selector: GeneSelector, name: str, repeats: int | Non
         return study.run(selector, name, repeats, advance)
 
 
-def save(result: Result, folder: Path, config: Config, tracked: Run) -> Path:
+def save(result: Result, folder: Path, config: Config, job: Job, tracked: Run) -> Path:
     """Put the result in place whole. If another run has filled the folder meanwhile, take the next name."""
-    result.metrics["run_id"] = tracked.id
+    result.metrics.update(run_id=tracked.id, command=job.command_line)
     if folder.exists() and any(folder.iterdir()):
         folder = claim(folder.absolute())
         say(f"The result folder is no longer empty, so this result goes to {folder}")
