@@ -1,0 +1,64 @@
+"""Keeping trials: a file for each, written whole as it finishes, and then a child run."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from genesift.data.cohort import Cohort
+from genesift.evaluation.tuning import FAIL, Trial, trial_table
+from genesift.files import read_json, write_csv, write_json
+from genesift.tracking import Run, Tracker
+from genesift.workflows.config import Config
+from genesift.workflows.sweep.space import configured
+
+_TABLE_EVERY_S = 2
+
+
+class Records:
+    """The finished trials in a sweep's folder. Opening it gives MLflow any that it has missed."""
+
+    def __init__(self, folder: Path, config: Config, cohort: Cohort, tracker: Tracker, parent: Run) -> None:
+        self._folder, self._config, self._cohort = folder, config, cohort
+        self._tracker, self._parent = tracker, parent
+        self._table_due = 0.0
+        saved = (Trial(**read_json(path)) for path in (folder / "trials").glob("[0-9]*.json"))
+        self.by_number = {trial.number: trial for trial in saved}
+        tracked = parent.settle_children() if self.by_number else set()
+        for trial in self.trials:
+            if self._run_name(trial) not in tracked:
+                self._track(trial)
+
+    @property
+    def trials(self) -> list[Trial]:
+        return [trial for _, trial in sorted(self.by_number.items())]
+
+    def add(self, trial: Trial) -> None:
+        write_json(self._folder / "trials" / f"{trial.number:04}.json", asdict(trial))
+        self.by_number[trial.number] = trial
+        self._track(trial)
+        if time.monotonic() > self._table_due:
+            self.write_table()
+
+    def write_table(self) -> None:
+        write_csv(self._folder / "trials.csv", trial_table(self.trials))
+        self._table_due = time.monotonic() + _TABLE_EVERY_S
+
+    def _run_name(self, trial: Trial) -> str:
+        return f"{self._config['method'].get('name', 'custom')} trial {trial.number}"
+
+    def _track(self, trial: Trial) -> None:
+        if not self._parent.id:
+            return
+        tags = {"trial": trial.number, "state": trial.state} | ({"error": trial.error} if trial.error else {})
+        config = configured(self._config, trial.point)
+        with self._tracker.run(self._run_name(trial), config, self._cohort, tags, self._parent) as child:
+            if trial.state == FAIL:
+                child.status = "FAILED"
+                return
+            figures = {name: getattr(trial, name) for name in ("mcc", "early_mcc", "runtime_s")}
+            child.log_metrics(figures | {"n_genes": trial.panel_size})
+            child.log_history(trial.history)
+            with TemporaryDirectory() as scratch:
+                write_csv(Path(scratch) / "genes.csv", trial.gene_table)
+                child.log_folder(Path(scratch))
