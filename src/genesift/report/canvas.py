@@ -8,7 +8,8 @@ import io
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
+from itertools import accumulate
 from typing import Any, NamedTuple, ParamSpec
 
 import matplotlib.figure
@@ -124,7 +125,16 @@ def swatch(colour: str) -> Look:
 
 def text_width(texts: Iterable[str], size: float = FONT) -> float:
     """About how wide the widest is in Arial, or in whichever font has its script."""
-    return size * max((0.5 * cell_len(text) + 0.2 * sum(map(str.isupper, text)) for text in texts), default=0)
+    return size * max((sum(map(_letter_width, text)) for text in texts), default=0)
+
+
+@cache
+def _letter_width(letter: str) -> float:
+    if letter in " !'(),-./:;I[]fijlrt":
+        return 0.29
+    if letter in "%@MWmw\N{HORIZONTAL ELLIPSIS}":
+        return 0.9
+    return 0.71 if letter.isupper() else 0.56 * cell_len(letter)
 
 
 def plot(
@@ -141,8 +151,7 @@ def plot(
 ) -> Axes:
     """Axes of this height on a new figure, with these titles, under a key. An axis titled None is hidden."""
     key = key or {}
-    indent = left if left < width / 4 else 4
-    places = _flow([shorten(name, 44) for name in key], indent, width)
+    places = _flow([shorten(name, 44) for name in key], left, width)
     total = bottom + height + top + (places[-1][2] + _KEY_ROW + 2 if places else 0)
     sheet = matplotlib.figure.Figure(figsize=(width / 72, total / 72), dpi=72)
     for (name, across, down), look in zip(places, key.values(), strict=True):
@@ -164,7 +173,7 @@ def add_axes(sheet: Any, box: tuple[float, float, float, float], x: str | None, 
     ):
         axis.set_visible(title is not None)
         axes.spines[side].set_visible(title is not None)
-        axis.set_major_locator(NullLocator() if title is None else MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(NullLocator() if title is None else MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_label_text(title or "")
         axis.set_label_coords(*place)
     return axes
@@ -190,12 +199,13 @@ def whole_ticks(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 
-def _flow(names: list[str], start: float, end: float) -> list[tuple[str, float, float]]:
-    """Where each entry of a key goes: along one line if they fit, else in columns."""
+def _flow(names: list[str], indent: float, end: float) -> list[tuple[str, float, float]]:
+    """Where each entry of a key goes: in as many columns as fit, indented if there is room."""
     widths = [text_width([name]) + 26 for name in names]
-    if start + sum(widths) <= end:
-        return [(name, start + sum(widths[:i]), 0) for i, name in enumerate(names)]
-    columns = max(1, int((end - start) // max(widths)))
-    return [
-        (name, start + i % columns * max(widths), i // columns * _KEY_ROW) for i, name in enumerate(names)
-    ]
+    starts = [0.0, 0.0]
+    for columns in range(len(names), 0, -1):
+        starts = [0, *accumulate(max(widths[column::columns]) for column in range(columns))]
+        if starts[-1] <= end:
+            break
+    indent, columns = indent if indent + starts[-1] <= end else 0, len(starts) - 1
+    return [(name, indent + starts[i % columns], i // columns * _KEY_ROW) for i, name in enumerate(names)]

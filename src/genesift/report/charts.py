@@ -33,6 +33,8 @@ Points = Mapping[Any, tuple[ArrayLike, ArrayLike]]
 GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": "--"}
 """The look of a reference line."""
 
+_UPRIGHT: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor"}
+
 
 def curves(series: Points, x: str, y: str, key: Mapping[Any, Look] | None = None, **layout: Any) -> Axes:
     """A line for each series, with a key where there are several."""
@@ -50,7 +52,8 @@ def scatter(series: Points, x: str, y: str, **layout: Any) -> Axes:
     axes = plot(x, y, **{"key": key if len(series) > 1 else None} | layout)
     size = np.clip(40 / (1 + sum(np.size(across) for across, _ in series.values())) ** 0.4, 2.8, 6.5)
     for name, (across, up) in series.items():
-        axes.plot(across, up, markersize=size, alpha=0.85, **key[name])
+        rare_on_top = 2 + 1 / (2 + np.size(across))
+        axes.plot(across, up, markersize=size, alpha=0.85, zorder=rare_on_top, **key[name])
     return axes
 
 
@@ -90,10 +93,10 @@ def intervals(estimates: pd.DataFrame, x: str, colours: Sequence[str] = (), **la
 def grid(counts: pd.DataFrame, shares: ArrayLike, x: str = "", y: str = "") -> Axes:
     """A square table of counts, each cell shaded by its share from 0 to 1."""
     n = len(counts)
-    names = [shorten(name, 22 if n <= 12 else 30) for name in counts.index]
+    names = [shorten(name, 24 if n <= 12 else 30) for name in counts.index]
     width = HALF if n <= 12 else WIDE
     left = text_width(names) + (28 if y else 12)
-    cell = min((width - left - 12) / n, 76)
+    cell = min((width - left - 12) / n, 76 if n == 2 else 54)
     slanted = text_width(names) > cell - 4
     bottom = (0.72 * text_width(names) + 16 if slanted else 20) + (14 if x else 0)
     left += (width - left - 12 - cell * n) / 2
@@ -106,9 +109,9 @@ def grid(counts: pd.DataFrame, shares: ArrayLike, x: str = "", y: str = "") -> A
     fill = colormaps["Blues"](0.03 + 0.82 * shade.ravel())
     boxes(axes, columns - 0.48, columns + 0.48, rows - 0.48, rows + 0.48, facecolors=fill)
     values = counts.to_numpy(dtype=float)
-    size = min(FONT + 2, cell / 2.5)
+    size = min(FONT + 2, cell / 2.4)
     for row, column in zip(*np.nonzero((values > 0) | (n <= 4)), strict=True):
-        text = number(values[row, column], ".0f" if values[row, column] >= 10 else ".2g")
+        text = number(values[row, column], ".0f" if values[row, column] >= 100 else ".1f").removesuffix(".0")
         colour = "white" if shade[row, column] > 0.65 else INK
         axes.text(column, row, text, ha="center", va="center", color=colour, size=size)
     slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if slanted else {"ha": "center"}
@@ -118,11 +121,8 @@ def grid(counts: pd.DataFrame, shares: ArrayLike, x: str = "", y: str = "") -> A
     middle = cell * n / 2
     axes.text(left + middle, 4, x, transform=None, ha="center", color=MUTED)
     beside = left - text_width(names) - 16
-    axes.text(beside, bottom + middle, y, transform=None, ha="center", color=MUTED, **UPRIGHT)
+    axes.text(beside, bottom + middle, y, transform=None, ha="center", color=MUTED, **_UPRIGHT)
     return axes
-
-
-UPRIGHT: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor"}
 
 
 def boxes(
@@ -133,6 +133,14 @@ def boxes(
     corners = np.stack([x0, y0, x1, y0, x1, y1, x0, y1], axis=-1).reshape(-1, 4, 2)
     axes.add_collection(PolyCollection(list(corners), **{"linewidths": 0} | look))
     axes.autoscale_view()
+
+
+def steady_y(axes: Axes, span: float = 0.2) -> None:
+    """Show at least this span of a score that ends at 1, so that noise does not look like a trend."""
+    low, high = axes.get_ylim()
+    if high - low < span:
+        top = min((low + high + span) / 2, 1.01)
+        axes.set_ylim(top - span, top)
 
 
 def log_axis(axes: Axes, which: str) -> None:

@@ -185,7 +185,7 @@ def _biology(parts: list[Part]) -> Iterator[Block]:
     yield tabulate(
         stacked("enrichment", _TERMS_PER_PANEL),
         "Enriched terms",
-        f"The {_TERMS_PER_PANEL} with the smallest p for each panel. Only those with a small q are significant.",
+        f"The {_TERMS_PER_PANEL} with the smallest p for each panel; only a small q is significant.",
         columns=["Cohort", "method", "term", "collection", "count", "p_value", "q_value"],
     )
     for (cohort, method), biology in panels.items():

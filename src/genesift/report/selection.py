@@ -12,7 +12,7 @@ from genesift.report.figures.biology import coexpression, enrichment, protein_ne
 from genesift.report.page import Block, Note, Page, Section
 from genesift.report.provenance import Provenance
 from genesift.report.table import Table, tabulate
-from genesift.report.text import count, interval, known, number
+from genesift.report.text import aligned, count, interval, known, number
 
 _ANALYSES = {"enrichment": "Enrichment", "coexpression": "Co-expression", "network": "The protein network"}
 _RATES = {
@@ -36,7 +36,7 @@ def write_report(folder: str | Path, result: Result, biology: Biology, provenanc
         genes=result.genes["gene"].tolist(),
         sections=[
             Section(
-                "Genes", [_gene_table(result), genes.heat_map(result), genes.expression_by_class(result)]
+                "Genes", [genes.heat_map(result), _gene_table(result), genes.expression_by_class(result)]
             ),
             Section("Accuracy", _accuracy(result)),
             Section("Selection", _selection(result)),
@@ -58,21 +58,20 @@ def _gene_table(result: Result) -> Table | None:
         "The panel",
         "Best first, by the method's own score. Fold change and effect size (Cohen's d) are of the marked "
         "class against the rest, on samples that chose the gene, so they are somewhat overstated.",
+        formats={"score": aligned(result.genes["score"])},
         headings={"marks": "Class marked", "substitutes": "Could be replaced by"},
     )
 
 
 def _accuracy(result: Result) -> list[Block]:
-    metrics = result.metrics
-    two = len(metrics["classes"]) == 2
-    pair = [accuracy.confusion(result), _diagnostic_table(result) if two else _class_table(result)]
     return [
         f"Each sample was classified by genes and a classifier chosen without it. {wording.MCC}",
-        *pair,
+        accuracy.confusion(result),
+        _class_table(result),
         accuracy.roc(result),
         accuracy.precision_recall(result),
         accuracy.calibration(result),
-        _class_table(result) if two else None,
+        _diagnostic_table(result),
         accuracy.clinical_gain(result),
         accuracy.permutations(result),
     ]
@@ -100,8 +99,9 @@ def _diagnostic_table(result: Result) -> Table | None:
     caption = "The predictive values hold only where the classes are as common as in this cohort."
     if known(metrics.get("threshold")):
         caption = (
-            f"At a threshold chosen in each training part for {metrics['threshold_goal']}; the saved panel calls "
-            f"{metrics['positive']} from a probability of {number(metrics['threshold'], '.3g')}. {caption}"
+            "Unlike the other figures, these are at a threshold chosen in each training part for "
+            f"{metrics['threshold_goal']}. The saved panel calls {metrics['positive']} from a probability of "
+            f"{number(metrics['threshold'], '.3g')}. {caption}"
         )
     title = f"As a test for {metrics['positive']}"
     return tabulate(pd.DataFrame(rows), title, caption, formats={"Estimate": ".1%"}, wide=False)
@@ -118,7 +118,7 @@ def _selection(result: Result) -> list[Block]:
 
 def _samples(result: Result) -> list[Block]:
     sheet = result.samples
-    odd = sheet[sheet["outlier"].fillna(False).astype(bool)] if "outlier" in sheet else None
+    odd = sheet[sheet["outlier"].astype(bool)]
     return [
         Note(" ".join(f"{note.rstrip('.')}." for note in notes))
         if (notes := result.metrics["notes"])
@@ -131,8 +131,13 @@ def _samples(result: Result) -> list[Block]:
             "Outliers",
             "These samples are unlike the rest, and are worth a look. They were kept in the analysis.",
             columns=["sample", "label", "depth", "detected"],
-            headings={"sample": "Sample", "label": "Class", "depth": "Depth", "detected": "Genes detected"},
-            formats={"depth": ",.0f", "detected": ",.0f"},
+            headings={
+                "sample": "Sample",
+                "label": "Class",
+                "depth": samples.depth_title(result),
+                "detected": "Genes detected",
+            },
+            formats={"depth": aligned(sheet["depth"]), "detected": ",.0f"},
             wide=False,
         ),
         _batch_table(result),
@@ -154,6 +159,7 @@ def _batch_table(result: Result) -> Table | None:
         f"the same thing; p = {number(metrics.get('batch_p'), '.2g')}), and alone gives an MCC of "
         f"{number(metrics.get('batch_mcc'))}. A batch with one class has no MCC.",
         headings={f"class {label}": label for label in metrics["classes"]} | {"mcc": "MCC within it"},
+        wide=len("".join(metrics["classes"])) + 4 * len(metrics["classes"]) > 24,
     )
 
 

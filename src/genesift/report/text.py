@@ -1,5 +1,6 @@
 """Numbers and names as a reader sees them."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -17,6 +18,13 @@ def number(value: Any, form: str = ".2f") -> str:
     """A number with a true minus sign, which a zero never has, or a dash where there is none."""
     unsigned_zero = f"+z{form[1:]}" if form.startswith("+") else f"z{form}"
     return format(float(value), unsigned_zero).replace("-", "\N{MINUS SIGN}") if known(value) else MISSING
+
+
+def aligned(values: pd.Series) -> str:
+    """A format with the same decimals for all, enough for four digits of the largest finite value."""
+    sizes = values.astype(float).abs()
+    largest = sizes[(sizes > 0) & (sizes < math.inf)].max()
+    return f",.{max(0, 3 - math.floor(math.log10(largest)))}f" if largest > 1e-5 else ".3g"
 
 
 def percent(value: Any) -> str:

@@ -43,7 +43,7 @@ def context(metrics: Metrics) -> list[str]:
 
 
 def answer(metrics: Metrics) -> str:
-    sentences = (_accuracy, _against_chance, _against_clinic, _against_random, _stability, _optimism)
+    sentences = (_accuracy, _against_random, _against_chance, _against_clinic, _stability, _optimism)
     return " ".join(filter(None, (sentence(metrics) for sentence in sentences)))
 
 
@@ -54,13 +54,11 @@ def tiles(metrics: Metrics) -> list[Tile]:
 
     spread = interval(metrics, "random")
     shown = {
-        "mcc": with_interval("MCC (0 is chance, 1 perfect)", "mcc", ".2f"),
+        "mcc": with_interval("MCC", "mcc", ".2f"),
         "accuracy": with_interval("Accuracy", "accuracy", ".1%"),
-        "gain": with_interval("Gain over clinical data", "gain", "+.2f"),
-        "random_mcc": Tile(
-            "MCC of random genes", number(metrics.get("random_mcc")), spread and f"spread: {spread}"
-        ),
-        "batch_mcc": Tile("MCC of batch alone", number(metrics.get("batch_mcc")), "with no genes"),
+        "gain": with_interval("Gain over clinical", "gain", "+.2f"),
+        "random_mcc": Tile("Random genes", number(metrics.get("random_mcc")), spread and f"MCC {spread}"),
+        "batch_mcc": Tile("Batch alone", number(metrics.get("batch_mcc")), "MCC with no genes"),
         "stability": Tile("Stability", number(metrics.get("stability")), "1 if all folds agree"),
     }
     return [tile for key, tile in shown.items() if known(metrics.get(key))]
@@ -114,14 +112,15 @@ def _accuracy(metrics: Metrics) -> str:
     joined = f", joined with {series(metrics['covariates'])}," if metrics.get("covariates") else ""
     return (
         f"On samples that it had not seen, a panel chosen this way{joined} was right "
-        f"{number(metrics['accuracy'], '.1%')} of the time, with an MCC of {estimate(metrics, 'mcc')}."
+        f"{number(metrics['accuracy'], '.1%')} of the time, with an MCC of {estimate(metrics, 'mcc')}, "
+        "where 0 is chance and 1 is perfect."
     )
 
 
 def _against_chance(metrics: Metrics) -> str:
     sentences = []
     if known(metrics["mcc_low"]) and metrics["mcc_low"] <= 0:
-        sentences.append("That cannot be told from chance.")
+        sentences.append("The result cannot be told from chance.")
     if known(metrics.get("p_value")):
         sentences.append(f"Against shuffled labels, p = {number(metrics['p_value'], '.2g')}.")
     return " ".join(sentences)
@@ -144,9 +143,8 @@ def _against_random(metrics: Metrics) -> str:
     if lead <= 0:
         return f"Random panels of the same size do at least as well ({number(random)})."
     within = known(metrics.get("random_high")) and metrics["mcc"] <= metrics["random_high"]
-    return (
-        f"That MCC is {number(lead)} above the {number(random)} of a typical random panel of the same size"
-        + (", though some do as well." if within else ".")
+    return f"That is {number(lead)} above the {number(random)} of a typical random panel of the same size" + (
+        ", though some do as well." if within else "."
     )
 
 
@@ -166,5 +164,5 @@ def _optimism(metrics: Metrics) -> str:
         return ""
     return (
         f"The PGSA paper's protocol, which scores the samples that chose the genes, gives an optimistic "
-        f"{percent(metrics['optimistic_accuracy'])} in place of that {percent(metrics['accuracy'])}."
+        f"{percent(metrics['optimistic_accuracy'])} in place of the honest {percent(metrics['accuracy'])}."
     )

@@ -135,7 +135,8 @@ def calibration(result: Result) -> Drawn | None:
         axes,
         "Calibration",
         f"Held-out probabilities of {metrics['positive']} in {count(len(means), 'group')} of about equal "
-        f"size; on the diagonal they can be taken at face value. Brier score {number(metrics.get('brier'), '.3f')}"
+        "size; on the diagonal they can be taken at face value. "
+        f"Brier score {number(metrics.get('brier'), '.3f')}"
         + (f", slope {number(slope)} (1 is ideal, less is overconfident)." if known(slope) else "."),
     )
 

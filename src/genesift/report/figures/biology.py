@@ -66,8 +66,10 @@ def coexpression(biology: Biology) -> Drawn | None:
     networks = {name: part["degree"].to_numpy() for name, part in degrees.groupby("class", sort=False)}
     gene, median = dot(color=CONTRAST, markersize=5), {"color": INK, "linewidth": 1.2}
     key = {"All genes in the network": swatch(PALE), "Median": median, "Panel gene": gene}
-    pitch = float(np.clip(260 / len(networks), 30, 120))
-    axes = plot_rows(list(networks), "Degree (co-expressed genes)", pitch=pitch, key=key, width=WIDE)
+    pitch = float(np.clip(220 / len(networks), 30, 120))
+    axes = plot_rows(
+        list(networks), "Degree (co-expressed genes)", pitch=pitch, key=key, width=WIDE, right=120
+    )
     top = degrees["degree"].max()
     edges = np.arange(-0.5, top + 1 + top // 60, top // 60 + 1)
     for row, (name, values) in enumerate(networks.items()):
@@ -77,13 +79,21 @@ def coexpression(biology: Biology) -> Drawn | None:
             axes, edges[:-1], edges[1:], floor, ceiling, facecolors=PALE, edgecolors="white", linewidths=0.4
         )
         axes.plot([np.median(values)] * 2, [floor, ceiling.min()], **median)
-        own = panel.loc[(panel["class"] == name) & panel["in_network"], "degree"].to_numpy(dtype=float)
-        axes.plot(own, np.full(len(own), floor + 5 / pitch), alpha=0.8, **gene)
+        own = panel[(panel["class"] == name) & panel["in_network"]].astype({"degree": int})
+        axes.plot(own["degree"], np.full(len(own), floor + 5 / pitch), alpha=0.8, **gene)
+        hubs = own[own["above_median"]].nlargest(int(pitch // 12), "degree")
+        for line, hub in enumerate(hubs.to_dict("records")):
+            label, level = (
+                f"{shorten(hub['gene'], 14)} ({hub['degree']:,})",
+                row - 0.5 + (11 * line + 11) / pitch,
+            )
+            axes.text(1.01, level, label, transform=axes.get_yaxis_transform(), color=CONTRAST)
     return Drawn(
         axes,
         "The panel in the differential co-expression network",
         "The network holds the genes that differ between the named class and the rest, joined where their "
-        "expression is correlated. Panel genes to the right of the median are among its hubs.",
+        "expression is correlated. Panel genes to the right of the median are among its hubs; the best "
+        "connected are named, with their degrees.",
     )
 
 

@@ -8,7 +8,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 
 from genesift.evaluation.result import Result
-from genesift.report.canvas import INK, MUTED, WIDE, Drawn, add_axes, figure, looks, plot, plot_rows, swatch
+from genesift.report.canvas import (
+    INK,
+    MUTED,
+    RULE,
+    WIDE,
+    Drawn,
+    add_axes,
+    figure,
+    looks,
+    plot,
+    plot_rows,
+    swatch,
+)
 from genesift.report.charts import boxes
 from genesift.report.text import count, shorten
 
@@ -36,7 +48,7 @@ def heat_map(result: Result) -> Drawn | None:
 
     colours = [look["color"] for look in looks(classes).values()]
     key = {name: swatch(colour) for name, colour in zip(classes, colours, strict=True)}
-    pitch = float(np.clip(300 / len(names), 11 if len(names) <= 75 else 6.2, 22))
+    pitch = float(np.clip(250 / len(names), 11 if len(names) <= 75 else 6.2, 22))
     axes = plot_rows(names, None, pitch=pitch, key=key, width=WIDE, top=14, right=56, bottom=4)
     _raster(axes, np.concatenate(blocks).T, (0, edges[-1], len(names) - 0.5, -0.5))
     boxes(axes, edges[:-1], edges[1:], -0.5 - 3 / pitch, -0.5 - 10 / pitch, facecolors=colours, clip_on=False)
@@ -57,7 +69,7 @@ def heat_map(result: Result) -> Drawn | None:
 @figure
 def expression_by_class(result: Result) -> Drawn | None:
     classes = list(result.metrics["classes"])
-    per_row = int(np.clip(48 // (len(classes) + 1), 1, 10))
+    per_row = int(np.clip(50 // (len(classes) + 1), 1, 10))
     names = result.genes["gene"].tolist()[: per_row * (2 if per_row > 5 else 3)]
     if not names or result.expression.empty:
         return None
@@ -78,6 +90,8 @@ def expression_by_class(result: Result) -> Drawn | None:
         _box_plots(axes, [member[shown].to_numpy(dtype=float) for member in members], colours, dots)
         axes.set_xlim(-0.5, per_row - 0.5)
         axes.grid(axis="y")
+        between = np.arange(len(shown) - 1) + 0.5
+        axes.vlines(between, 0, 1, transform=axes.get_xaxis_transform(), color=RULE, linewidth=0.6)
         for place, name in enumerate(shown):
             label = shorten(name, 110 // per_row)
             axes.text(place, -0.11, label, transform=axes.get_xaxis_transform(), ha="center")

@@ -2,12 +2,13 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from genesift.evaluation.result import Result
-from genesift.report.canvas import INK, Drawn, dot, figure, looks
-from genesift.report.charts import scatter
+from genesift.report.canvas import INK, Drawn, dot, figure, looks, plot_rows
+from genesift.report.charts import Points, scatter
 from genesift.report.text import number
 
 _MOST_POINTS = 1200
@@ -36,18 +37,32 @@ def pca_by_batch(result: Result) -> Drawn | None:
     return drawn and Drawn(drawn.axes, "Samples by batch", caption + drawn.caption)
 
 
+def depth_title(result: Result) -> str:
+    titles = {"counts": "Total count", "linear": "Total expression", "ct": "Mean Ct"}
+    return titles.get(result.metrics["scale"], "Mean expression")
+
+
 @figure
 def sample_depth(result: Result) -> Drawn | None:
-    samples = result.samples
-    if not _has(samples, "depth", "detected") or samples["detected"].nunique() < 2:
+    samples, classes, title = result.samples, _by_class(result), depth_title(result)
+    if not _has(samples, "depth", "detected"):
         return None
-    millions = samples["depth"].median() >= 1e5
-    points = samples.assign(depth=samples["depth"] / (1e6 if millions else 1))
-    title = "Depth (millions)" if millions else "Depth"
-    axes, remark = _samples(points, _by_class(result), {"depth": title, "detected": "Genes detected"})
-    axes.yaxis.set_label_coords(-37 / axes.bbox.width, 0.5)
+    if samples["depth"].median() >= 1e5:
+        samples, title = samples.assign(depth=samples["depth"] / 1e6), f"{title} (millions)"
     caption = "A class that differs from the others here may differ for technical reasons."
-    return Drawn(axes, "Depth and genes detected", caption + remark)
+    if np.ptp(samples["detected"]) > max(1, 0.002 * samples["detected"].max()):
+        axes, remark = _samples(samples, classes, {"depth": title, "detected": "Genes detected"})
+        return Drawn(axes, "Depth and genes detected", caption + remark)
+
+    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(samples))
+    points, rings, remark = _points(samples.assign(row=classes.codes + jitter), classes, "depth", "row")
+    axes = plot_rows(list(points), title, pitch=min(60, max(14, 215 / len(points))))
+    axes.locator_params("x", nbins=4)
+    for (across, up), look in zip(points.values(), looks(points).values(), strict=True):
+        axes.plot(across, up, alpha=0.85, **look)
+    axes.plot(*rings, **_RING)
+    detected = f" About {number(samples['detected'].median(), ',.0f')} genes are detected in every sample."
+    return Drawn(axes, "Depth of each sample", caption + detected + remark)
 
 
 def _by_class(result: Result) -> pd.Categorical:
@@ -68,13 +83,19 @@ def _components(result: Result, kinds: pd.Categorical) -> Drawn | None:
 
 
 def _samples(samples: pd.DataFrame, kinds: pd.Categorical, titles: dict[str, str]) -> tuple[Axes, str]:
-    """Two columns against each other with outliers ringed, and the caption's remarks on both."""
+    """Two columns against each other, and the caption's remarks."""
     x, y = titles
+    points, rings, remark = _points(samples, kinds, x, y)
+    axes = scatter(points, titles[x], titles[y], key=looks(points), height=200)
+    axes.plot(*rings, **_RING)
+    return axes, remark
+
+
+def _points(samples: pd.DataFrame, kinds: pd.Categorical, x: str, y: str) -> tuple[Points, np.ndarray, str]:
+    """Each kind's points, thinned in a large cohort; the outliers' points; and remarks on both."""
     step = math.ceil(len(samples) / _MOST_POINTS)
-    odd = samples["outlier"].fillna(False).astype(bool)
-    drawn = odd | (samples.groupby(kinds.codes).cumcount() % step == 0)
-    parts = {name: samples[drawn & (kinds == name)] for name in kinds.categories}
-    points = {name: (part[x], part[y]) for name, part in parts.items()}
-    axes = scatter(points, titles[x], titles[y], key=looks(parts), height=200)
-    axes.plot(samples.loc[odd, x], samples.loc[odd, y], **_RING)
-    return axes, " Rings mark outliers." * bool(odd.any()) + f" One sample in {step} is drawn." * (step > 1)
+    places, odd = samples[[x, y]].to_numpy(dtype=float), samples["outlier"].to_numpy(dtype=bool)
+    drawn = odd | (samples.groupby(kinds.codes).cumcount().to_numpy() % step == 0)
+    points = {name: tuple(places[drawn & (kinds == name)].T) for name in kinds.categories}
+    remark = " Rings mark outliers." * bool(odd.any()) + f" One sample in {step} is drawn." * (step > 1)
+    return points, places[odd].T, remark

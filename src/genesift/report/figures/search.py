@@ -1,8 +1,10 @@
 """How the genes were chosen."""
 
+import numpy as np
+
 from genesift.evaluation.result import Result
 from genesift.report.canvas import ACCENT, CONTRAST, PALE, Drawn, Look, figure, plot, swatch, whole_ticks
-from genesift.report.charts import GUIDE, bars, log_axis
+from genesift.report.charts import GUIDE, bars, boxes, log_axis, steady_y
 from genesift.report.text import count
 
 _MOST_BARS = 20
@@ -41,6 +43,7 @@ def search_curve(result: Result) -> Drawn | None:
     key = {"MCC": score, "Genes (right axis)": size} if shrinks else None
     axes = plot("Iteration", "MCC within the search", key=key, right=44 if shrinks else 12)
     axes.plot(history["iteration"], history["mcc"], **score)
+    steady_y(axes)
     axes.grid(axis="y")
     whole_ticks(axes.xaxis)
     if shrinks:
@@ -62,16 +65,24 @@ def selection_frequency(result: Result) -> Drawn | None:
     if n_folds < 2 or result.fold_genes.empty:
         return None
     chosen = result.fold_genes["gene"].value_counts(sort=False).sort_values(ascending=False, kind="stable")
-    top = chosen.head(_MOST_BARS)
-    colours = [ACCENT if inside else PALE for inside in top.index.isin(result.genes["gene"])]
-    key = {"In the panel": swatch(ACCENT), "Not in the panel": swatch(PALE)}
-    pitch = min(20, max(11, 180 / len(top)))
-    axes = bars(list(top.index), top, f"Folds, of {n_folds}", colours, key=key, pitch=pitch, most=20, top=2)
-    axes.set_xlim(0, n_folds)
+    in_panel = chosen.index.isin(result.genes["gene"])
+    colours = [ACCENT if inside else PALE for inside in in_panel]
+    key, title = {"In the panel": swatch(ACCENT), "Not in the panel": swatch(PALE)}, f"Folds, of {n_folds}"
+    caption = f"The folds chose {count(len(chosen), 'gene')} between them"
+    if len(result.genes) <= _MOST_BARS:
+        top = chosen.head(_MOST_BARS)
+        pitch = min(20, max(10, 180 / len(top)))
+        axes = bars(list(top.index), top, title, colours, key=key, pitch=pitch, most=20, top=2)
+        axes.set_xlim(0, n_folds)
+        caption += f"; these are the {len(top)} most frequent" * (len(top) < len(chosen))
+    else:
+        axes = plot(title, "Genes", key=key)
+        folds = np.arange(1, n_folds + 1)
+        every, own = (np.bincount(part, minlength=n_folds + 1)[1:] for part in (chosen, chosen[in_panel]))
+        boxes(axes, folds - 0.4, folds + 0.4, own, every, facecolors=PALE)
+        boxes(axes, folds - 0.4, folds + 0.4, 0, own, facecolors=ACCENT)
+        axes.set_ylim(bottom=0)
+        whole_ticks(axes.yaxis)
+        caption += "; the bars count the genes by how many folds chose them"
     whole_ticks(axes.xaxis)
-    return Drawn(
-        axes,
-        "How often each gene was chosen",
-        f"The folds chose {count(len(chosen), 'gene')} between them"
-        + (f"; these are the {len(top)} most frequent." if len(top) < len(chosen) else "."),
-    )
+    return Drawn(axes, "How often genes were chosen", caption + ".")
