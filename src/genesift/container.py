@@ -12,7 +12,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-import docker
+from docker.client import DockerClient
 from docker.errors import APIError, DockerException, ImageNotFound
 from docker.models.containers import Container
 from docker.types import DeviceRequest, Mount
@@ -68,9 +68,9 @@ def run_in_container(
 
 
 @contextmanager
-def _engine() -> Iterator[docker.DockerClient]:
+def _engine() -> Iterator[DockerClient]:
     try:
-        client = docker.from_env()
+        client = DockerClient.from_env()
     except DockerException as error:
         raise UserError(
             f"No container engine answers ({_first_cause(error)}). Start Docker and check that `docker info` "
@@ -93,7 +93,7 @@ def _first_cause(error: BaseException) -> BaseException:
     return error
 
 
-def _image_id(client: docker.DockerClient, kind: str) -> str:
+def _image_id(client: DockerClient, kind: str) -> str:
     name = os.environ.get("GENESIFT_IMAGE") or f"genesift:{kind}"
     try:
         return client.images.get(name).id
