@@ -12,6 +12,7 @@ scale: auto  # auto, counts, linear, log or ct
 ignore: []  # numeric columns of the matrix that are neither genes nor samples
 genes_in: auto  # auto, rows or columns
 decimal: auto  # auto, point or comma
+encoding: utf-8  # of the text files, such as cp1252 or utf-16
 layer: null  # the Excel sheet, AnnData layer or GDC STAR column that holds the values
 annotation: null  # a probe-to-symbol table or GEO .annot file; "none" keeps the ids as they are
 url: null  # download the matrix from this address, such as a mirror

@@ -1,11 +1,16 @@
-"""The datasets that have a name."""
+"""The datasets that have a name: the options of conf/dataset."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from genesift.data import traits
 from genesift.data.cohort import Cohort
-from genesift.data.read import read_cohort
+from genesift.data.download import fetch
+from genesift.data.hosts import geo_source, tcga_source
+from genesift.data.read import Options, Paths, Source, file_sources, read_sources
+from genesift.data.table import Columns
+from genesift.errors import UserError
 
 DEMO = Path(__file__).parent / "bundled" / "demo.parquet"
 
@@ -15,17 +20,73 @@ class Description:
     """A cohort, and the columns that could serve it: column name to value to count."""
 
     cohort: Cohort
-    labels: dict[str, dict[str, int]]
-    groups: dict[str, dict[str, int]]
-    batches: dict[str, dict[str, int]]
+    labels: dict[str, traits.Counts]
+    groups: dict[str, traits.Counts]
+    batches: dict[str, traits.Counts]
 
 
 def load_dataset(name: str, *, labelled: bool = True, seed: int = 0, **keys: Any) -> Cohort:
-    if name == "demo":
-        return replace(read_cohort(**keys | {"path": DEMO}, labelled=labelled), name=name)
-    return read_cohort(**keys, labelled=labelled)
+    """Read the dataset that the keys of conf/dataset/<name>.yaml describe, downloading what it needs."""
+    return _read(name, labelled=labelled, seed=seed, **keys)[0]
 
 
 def describe_dataset(name: str, *, labelled: bool = False, seed: int = 0, **keys: Any) -> Description:
-    cohort = load_dataset(name, labelled=False, seed=seed, **keys)
-    return Description(cohort, {"label": cohort.counts}, {}, {})
+    """The dataset even if no label is settled, and its candidate label, group and batch columns."""
+    cohort, columns = _read(name, labelled=labelled, seed=seed, **keys)
+    return Description(
+        cohort,
+        traits.label_candidates(columns),
+        traits.group_candidates(columns),
+        traits.batch_candidates(columns),
+    )
+
+
+def _read(
+    name: str,
+    *,
+    path: Paths | None = None,
+    url: str | None = None,
+    accession: str | list[str] | None = None,
+    platform: str | list[str] | None = None,
+    cohort: str | None = None,
+    unit: str = "fpkm",
+    protein_coding: bool = True,
+    **keys: Any,
+) -> tuple[Cohort, Columns]:
+    if name == "gse20685":
+        accession, keys["label"] = "GSE20685", keys.get("label") or "subtype"
+    options = Options(**keys)
+    if path or name == "file":
+        return read_sources(file_sources(path or (url and fetch(url))), options)
+    if name == "demo":
+        sources = [Source(DEMO, name)]
+    elif name == "geo" or accession:
+        sources = _geo_sources(accession, platform, url, annotate=not options.annotation)
+    elif name.startswith("tcga"):
+        chosen = cohort or name.partition("_")[2]
+        if not chosen:
+            raise UserError("Name the TCGA cohort, as in dataset.cohort=BRCA.")
+        sources = [tcga_source(str(chosen), unit, protein_coding, url, options.label in (None, "label"))]
+    else:
+        raise UserError(f"The dataset {name!r} has no dataset.path.")
+    found, columns = read_sources(sources, options)
+    return replace(found, name=found.name.lower(), source=url or found.source), columns
+
+
+def _geo_sources(
+    accession: str | list[str] | None, platform: str | list[str] | None, url: str | None, annotate: bool
+) -> list[Source]:
+    if not accession:
+        raise UserError("Name the GEO series, as in dataset.accession=GSE14520.")
+    series, platforms = _listed(accession), _listed(platform)
+    count = max(len(series), len(platforms))
+    if {len(series), len(platforms)} - {1, count} or (url and count > 1):
+        raise UserError(
+            "Give one dataset.platform, or one for each accession; dataset.url serves only one matrix."
+        )
+    pairs = zip(series * (count // len(series)), platforms * (count // len(platforms)), strict=True)
+    return [geo_source(one, its_platform or None, url, annotate) for one, its_platform in pairs]
+
+
+def _listed(value: str | list[str] | None) -> list[str]:
+    return [str(one or "") for one in (value if isinstance(value, list | tuple) and value else [value])]

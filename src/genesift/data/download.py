@@ -1,20 +1,21 @@
 """Downloads that are kept only when whole, and files that are parsed only once."""
 
-import gzip
 import hashlib
+import re
+import shutil
 import time
-import zipfile
-import zlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import numpy as np
+from isal import igzip, isal_zlib
 
 from genesift.console import progress, say
+from genesift.data.limits import check_expansion
 from genesift.errors import UserError
-from genesift.files import atomic, cache_folder
+from genesift.files import atomic, cache_folder, read_json, write_json
 
 Arrays = dict[str, np.ndarray]
 
@@ -22,6 +23,7 @@ ATTEMPTS = 3
 PAUSE_S = 1.0
 CONNECT_S, SILENCE_S = 5.0, 30.0
 MAX_DOWNLOAD_BYTES = 8 * 2**30
+MAX_PARSED_BYTES = 4 * 2**30
 
 
 class NotFound(UserError):
@@ -34,8 +36,9 @@ class _Damaged(Exception):
 
 def cache_path(url: str) -> Path:
     """Where the file at this address is kept."""
-    name = Path(unquote(urlsplit(url).path)).name
-    if urlsplit(url).scheme not in ("http", "https") or name in ("", ".."):
+    parts = re.match(r"https?://[^/?#]+(/[^?#]*)", url)
+    name = Path(unquote(parts[1])).name if parts else ""
+    if name in ("", "..") or "\0" in name:
         raise UserError(f"{url!r} is not the http or https address of a file.")
     return cache_folder() / name
 
@@ -81,7 +84,7 @@ def download(
         except (requests.RequestException, _Damaged) as error:
             cause, passing = _diagnose(error)
             if not passing or attempt == ATTEMPTS:
-                kind = NotFound if _status(error) in (403, 404, 410) else UserError
+                kind = NotFound if _status(error) in (404, 410) else UserError
                 raise kind(f"Could not download {url}: {cause}.") from error
             say(f"Download failed ({cause}); trying again.")
             time.sleep(PAUSE_S * attempt)
@@ -93,16 +96,30 @@ def parsed_once(source: Path, version: str, parse: Callable[[Path], Arrays]) -> 
     The arrays hold numbers or fixed-width text, never objects, so that loading them runs no code.
     """
     status = source.stat()
-    place = hashlib.sha256(f"{source.resolve()}\0{version}".encode(errors="replace")).hexdigest()[:16]
-    kept = cache_folder() / "parsed" / f"{source.name[:100]}.{place}.npz"
-    stamp = np.array([status.st_size, status.st_mtime_ns, status.st_ctime_ns])
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(kept) as stored:
-        if np.array_equal(stored["_stamp"], stamp):
-            return {name: stored[name] for name in stored.files if name != "_stamp"}
+    identity = (source.resolve(), version, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    kept = cache_folder() / "parsed" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:24]
+    with suppress(OSError, ValueError, EOFError):
+        names = read_json(kept / "names.json")
+        return {name: np.asarray(np.load(kept / f"{i}.npy", mmap_mode="c")) for i, name in enumerate(names)}
     arrays = parse(source)
-    with suppress(OSError), atomic(kept) as scratch:
-        np.savez(scratch, allow_pickle=False, _stamp=stamp, **arrays)
+    with suppress(OSError):
+        shutil.rmtree(kept, ignore_errors=True)
+        with atomic(kept) as scratch:
+            scratch.mkdir(mode=0o700)
+            for i, array in enumerate(arrays.values()):
+                np.save(scratch / f"{i}.npy", array, allow_pickle=False)
+            write_json(scratch / "names.json", list(arrays))
+        _forget_oldest(kept.parent)
     return arrays
+
+
+def _forget_oldest(folder: Path) -> None:
+    """Keep the newest entry, and as many more as fit the limit."""
+    total = 0
+    for age, entry in enumerate(sorted(folder.iterdir(), key=lambda entry: -entry.stat().st_mtime_ns)):
+        total += sum(part.stat().st_size for part in entry.glob("*"))
+        if age and total > MAX_PARSED_BYTES:
+            shutil.rmtree(entry, ignore_errors=True)
 
 
 class _Bar(ExitStack):
@@ -127,7 +144,7 @@ class _Bar(ExitStack):
 def _transfer(url: str, target: Path) -> None:
     import pooch
 
-    with _Bar(f"Downloading {Path(urlsplit(url).path).name}") as bar:
+    with _Bar(f"Downloading {cache_path(url).name}") as bar:
         transfer = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=(CONNECT_S, SILENCE_S))
         transfer(url, str(target), None)
 
@@ -141,11 +158,10 @@ def _check_whole(path: Path) -> None:
         raise _Damaged("the server sent a web page in place of the file")
     if start.startswith(b"\x1f\x8b"):
         try:
-            with gzip.open(path) as stream:
+            with path.open("rb") as raw, igzip.open(raw) as stream:
                 while stream.read(2**20):
-                    if stream.tell() > MAX_DOWNLOAD_BYTES:
-                        raise UserError(f"The download expands past {MAX_DOWNLOAD_BYTES / 2**30:g} GB.")
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+                    check_expansion(raw.tell(), stream.tell())
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
             raise _Damaged("the file was cut short or damaged") from error
 
 

@@ -1,0 +1,97 @@
+"""A folder from the Genomic Data Commons: one HTSeq or STAR file a sample, and a sample sheet."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from genesift.console import progress
+from genesift.data import limits
+from genesift.data.formats import delimited
+from genesift.data.formats.grid import Grid
+from genesift.data.formats.layout import to_table
+from genesift.data.formats.streams import about
+from genesift.data.names import counted
+from genesift.data.table import Columns, Hints, Table
+from genesift.errors import UserError, check_choice, listing
+
+SHEET = "gdc_sample_sheet*.tsv"
+
+_STAR = (
+    "unstranded",
+    "stranded_first",
+    "stranded_second",
+    "tpm_unstranded",
+    "fpkm_unstranded",
+    "fpkm_uq_unstranded",
+)
+
+
+def is_sheet(sheet: Columns) -> bool:
+    return {"File ID", "File Name", "Sample ID"} <= set(sheet)
+
+
+def is_star(grid: Grid) -> bool:
+    return set(_STAR[:3]) <= set(grid.header)
+
+
+def star_table(grid: Grid, hints: Hints, sample: str) -> Table:
+    """STAR's columns are several measures of one sample."""
+    table = to_table(grid, Hints(genes_in="rows"))
+    measure = hints.layer or _STAR[0]
+    check_choice("dataset.layer", measure, table.samples)
+    return replace(
+        table.keep_samples([table.samples.index(measure)]),
+        samples=[sample],
+        scale="counts" if measure in _STAR[:3] else "linear",
+    ).noting(f"Read STAR's column {measure}; dataset.layer names another.")
+
+
+def read_folder(folder: Path, sheet: Columns, hints: Hints) -> Table:
+    here = {path.name.removesuffix(".gz"): path for path in folder.rglob("*") if path.is_file()}
+    kinds = sheet.get("Data Type") or [""] * len(sheet["File Name"])
+    listed = [row for row, kind in enumerate(kinds) if kind in ("", "Gene Expression Quantification")]
+    files = {row: here.get(sheet["File Name"][row].removesuffix(".gz")) for row in listed}
+    found = {row: path for row, path in files.items() if path}
+    if not found:
+        raise UserError("It holds none of the expression files that the sample sheet lists.")
+    if len({("FPKM" in path.name, "-UQ" in path.name) for path in found.values()}) > 1:
+        raise UserError("Its sample sheet mixes counts, FPKM or FPKM-UQ files. Keep the rows of one kind.")
+    traits = {name: [cells[row] for row in found] for name, cells in sheet.items()}
+    table = replace(_stacked(list(found.values()), hints), samples=_sample_names(traits), traits=traits)
+    if absent := [sheet["Sample ID"][row] for row in listed if row not in found]:
+        return table.noting(f"No file for {counted(len(absent), 'sample')} in the sheet: {listing(absent)}.")
+    return table
+
+
+def _stacked(files: list[Path], hints: Hints) -> Table:
+    first = _read_sample(files[0], hints)
+    limits.check_size(len(first.genes), len(files))
+    values = np.empty((len(files), len(first.genes)), np.float32)
+    with progress("Reading the samples", len(files)) as advance:
+        for row, path in enumerate(files):
+            table = _read_sample(path, hints) if row else first
+            if table.genes != first.genes:
+                raise UserError(f"{path.name} lists other genes than {files[0].name}. Use one GDC release.")
+            values[row] = table.values[:, 0]
+            advance(1)
+    return replace(first, values=values.T)
+
+
+def _read_sample(path: Path, hints: Hints) -> Table:
+    with about(path):
+        grid = delimited.read_grid(path, Hints(decimal="point"))
+        table = (
+            star_table(grid, hints, path.name) if is_star(grid) else to_table(grid, Hints(genes_in="rows"))
+        )
+        if len(table.samples) != 1:
+            raise UserError("It is neither HTSeq nor STAR gene counts.")
+        return table
+
+
+def _sample_names(traits: Columns) -> list[str]:
+    """A sample that was sequenced twice has two files, which the start of their ids tells apart."""
+    times = Counter(traits["Sample ID"])
+    pairs = zip(traits["Sample ID"], traits["File ID"], strict=True)
+    return [sample if times[sample] == 1 else f"{sample}_{file[:8]}" for sample, file in pairs]

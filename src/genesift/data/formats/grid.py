@@ -1,0 +1,97 @@
+"""A table as it lies in its file, before anyone knows which way round it is."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from genesift.data import limits
+from genesift.data.download import Arrays, parsed_once
+from genesift.data.formats import numbers
+from genesift.data.names import fold, is_id_name, tidy
+from genesift.data.table import Hints
+
+Piece = tuple[np.ndarray, np.ndarray, pa.StringArray]
+"""Some rows of a grid: their values, and the flat positions and text of their words."""
+
+WORTH_KEEPING_BYTES = 8 * 2**20
+_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Every cell below the header as a number or NaN. Text, ids and labels are also kept as written."""
+
+    header: list[str]
+    values: np.ndarray
+    at: np.ndarray
+    words: pa.StringArray
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_pieces(cls, header: list[str], pieces: Iterable[Piece], notes: tuple[str, ...] = ()) -> Self:
+        values, at, words = [np.empty(0, np.float32)], [np.empty(0, np.intp)], [numbers.strings([])]
+        cells = text_cells = 0
+        for some_values, some_at, some_words in pieces:
+            values.append(some_values)
+            at.append(some_at + cells)
+            words.append(some_words)
+            cells, text_cells = cells + some_values.size, text_cells + len(some_words)
+            limits.check_size(cells / len(header), len(header))
+            limits.check_text(text_cells)
+        matrix = np.concatenate(values).reshape(-1, len(header))
+        return cls(header, matrix, np.concatenate(at), pa.concat_arrays(words), notes)
+
+    def column(self, position: int) -> list[str]:
+        rows, columns = np.divmod(self.at, len(self.header))
+        return self._as_text(self.values[:, position], columns == position, rows)
+
+    def row(self, position: int) -> list[str]:
+        rows, columns = np.divmod(self.at, len(self.header))
+        return self._as_text(self.values[position], rows == position, columns)
+
+    def _as_text(self, values: np.ndarray, has_word: np.ndarray, places: np.ndarray) -> list[str]:
+        cells = np.full(len(values), "", dtype=object)
+        unwritten = ~np.isnan(values)
+        unwritten[places[has_word]] = False
+        cells[unwritten] = [str(number).removesuffix(".0") for number in values[unwritten]]
+        cells[places[has_word]] = [tidy(word) for word in self.words.filter(has_word).to_pylist()]
+        return list(cells)
+
+
+def verbatim_columns(header: list[str], hints: Hints) -> np.ndarray:
+    """The columns in which `007` must stay `007`."""
+    wanted = np.array(
+        [fold(name) in hints.named for name in header] if hints.named else [False] * len(header)
+    )
+    for position in {*range(len(header))[:12], *range(len(header))[-12:]}:
+        wanted[position] |= position == 0 or is_id_name(header[position])
+    return wanted
+
+
+def parse_piece(cells: pa.StringArray, verbatim: np.ndarray, hints: Hints, comma: bool) -> Piece:
+    """Parse whole rows. A row that the user has named, such as a row of labels, is kept as written."""
+    wanted = np.tile(verbatim, (len(cells) // len(verbatim), 1))
+    if hints.named:
+        names = numbers.trimmed(cells.take(np.arange(0, len(cells), len(verbatim)))).to_pylist()
+        wanted[[row for row, name in enumerate(names) if fold(name) in hints.named]] = True
+    return numbers.parse(cells, wanted.ravel(), comma)
+
+
+def kept(path: Path, hints: Hints, read: Callable[[Path, Hints], Grid], always: bool = False) -> Grid:
+    """The grid of a file, which is parsed only once if that takes long."""
+    if not always and path.stat().st_size < WORTH_KEEPING_BYTES:
+        return read(path, hints)
+    version = repr((_VERSION, sorted(hints.named), hints.decimal, hints.encoding, hints.layer))
+    arrays = parsed_once(path, version, lambda source: _to_arrays(read(source, hints)))
+    header, words, notes = json.loads(arrays["text"].tobytes())
+    return Grid(header, arrays["values"], arrays["at"], numbers.strings(words), tuple(notes))
+
+
+def _to_arrays(grid: Grid) -> Arrays:
+    text = json.dumps([grid.header, grid.words.to_pylist(), grid.notes]).encode()
+    return {"values": grid.values, "at": grid.at, "text": np.frombuffer(text, np.uint8)}

@@ -1,0 +1,220 @@
+"""From a grid to genes by samples: what is a gene, what is a sample, and what only describes them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from genesift.data.formats import numbers
+from genesift.data.formats.grid import Grid
+from genesift.data.formats.orientation import genes_are_rows, id_column
+from genesift.data.gene_ids import is_gene
+from genesift.data.names import CLINICAL, GENE_FACT, READ_SUMMARY, SYMBOL, TOTAL, counted, fold
+from genesift.data.sample_ids import loose
+from genesift.data.scale import UNDETERMINED_CT, spaced
+from genesift.data.table import Hints, Table, pick
+from genesift.errors import UserError, listing
+
+_UNDETERMINED = ("undetermined", "undet", "undet.", "no ct", "no cq")
+_PLAIN_WORDS = re.compile(r"[A-Za-z][a-z]{2,}([ _.(/-]+[A-Za-z%]+\)?)*\Z")
+_MOST_TRAITS = 2000
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """The rows or the columns of a grid."""
+
+    kind: str
+    names: list[str]
+    is_text: np.ndarray
+    cells: Callable[[int], list[str]]
+    values: np.ndarray
+    ids: int | None = None
+
+    def wordy(self) -> list[int]:
+        """The lines whose names could be words. Most gene ids end in a digit or `_at`, and cannot."""
+        plain = numbers.matching(numbers.strings(self.names), r"^[A-Z][A-Z0-9-]*[0-9](\.\d+)?$|_at$")
+        return np.flatnonzero(~plain).tolist()
+
+    def is_empty(self, position: int) -> bool:
+        return not self.is_text[position] and bool(np.isnan(self.values[position]).all())
+
+    def named(self, positions: list[int]) -> str:
+        return listing(self.names[i] or f"{self.kind} {i + 1}" for i in positions)
+
+
+def to_table(grid: Grid, hints: Hints) -> Table:
+    if not len(grid.values):
+        raise UserError("It has a header but no rows of values.")
+    text, undetermined = _words(grid)
+    text_rows, text_columns = _mostly_text(grid, grid.at[text])
+    ids = id_column(grid, text_columns, hints)
+    _check_header(grid, ids)
+    row_names = [str(row + 1) for row in range(len(grid.values))] if ids is None else grid.column(ids)
+    rows = _Axis("row", row_names, text_rows, grid.row, grid.values)
+    columns = _Axis("column", grid.header, text_columns, grid.column, grid.values.T, ids)
+    if ids is None:
+        in_rows, reason = hints.genes_in == "rows", "there being no column of ids"
+    else:
+        others = grid.header[:ids] + grid.header[ids + 1 :]
+        in_rows, reason = genes_are_rows(grid.header[ids], row_names, others, hints)
+    genes, samples = (rows, columns) if in_rows else (columns, rows)
+
+    gene_at, trait_at, gene_notes = _sort_genes(genes, hints)
+    sample_at, fact_at, sample_notes = _sort_samples(samples, hints)
+    if not gene_at.size or not sample_at.size:
+        raise UserError("It holds no table of numbers. Give genes by samples, or samples by genes.")
+    row_at, column_at = (gene_at, sample_at) if in_rows else (sample_at, gene_at)
+    _refuse_text(grid, np.flatnonzero(text), row_at, column_at, row_names)
+
+    symbols = next((samples.cells(i) for i in fact_at if SYMBOL.match(fold(samples.names[i]))), None)
+    table = Table(
+        pick(pick(genes.values, gene_at, axis=0), sample_at, axis=1),
+        _chosen(genes.names, gene_at),
+        _chosen(samples.names, sample_at),
+        {genes.names[i]: _chosen(genes.cells(i), sample_at) for i in reversed(trait_at[:_MOST_TRAITS])},
+        symbols and _chosen(symbols, gene_at),
+        numbered=ids is None and not in_rows,
+        notes=(
+            *grid.notes,
+            f"Genes are in {genes.kind}s{f', going by {reason}' if reason else ''}.",
+            *gene_notes,
+            *sample_notes,
+        ),
+    )
+    _check_traits(genes, trait_at, hints)
+    wells = _within(grid, grid.at[undetermined], row_at, column_at)
+    return _with_undetermined(table, wells if in_rows else wells[::-1])
+
+
+def _chosen(cells: list[str], positions: np.ndarray) -> list[str]:
+    return [cells[i] for i in positions.tolist()]
+
+
+def _words(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Which of the grid's words are text, and which stand for a well that never amplified."""
+    undetermined = numbers.among(grid.words, _UNDETERMINED)
+    no_number = np.isnan(grid.values[np.divmod(grid.at, len(grid.header))])
+    return no_number & ~numbers.among(grid.words, numbers.NO_VALUE) & ~undetermined, undetermined
+
+
+def _mostly_text(grid: Grid, text_at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and the columns that have at least four words to each number."""
+    rows, columns = np.divmod(text_at, len(grid.header))
+    all_rows, all_columns = np.ones(len(grid.values), bool), np.ones(len(grid.header), bool)
+
+    def judge(values: np.ndarray, lines: np.ndarray, across: np.ndarray, fewest: int) -> np.ndarray:
+        words = np.bincount(lines, minlength=len(values))
+        is_text = words >= fewest
+        found = np.count_nonzero(~np.isnan(values[is_text]) & across, axis=1)
+        is_text[is_text] = words[is_text] >= 4 * found
+        return is_text
+
+    text_columns = judge(grid.values.T, columns, all_rows, 1)
+    text_rows = judge(grid.values, rows[~text_columns[columns]], all_columns & ~text_columns, 2)
+    return text_rows, judge(grid.values.T, columns[~text_rows[rows]], ~text_rows, 1)
+
+
+def _check_header(grid: Grid, ids: int | None) -> None:
+    names = numbers.strings(grid.header[1:200])
+    has_corner = ids is not None and (not grid.header[ids] or CLINICAL.match(fold(grid.header[ids])))
+    if len(names) and numbers.matching(names, r"^-?\d*[.,]\d+$").mean() > 0.5 and not has_corner:
+        raise UserError("Its first row holds numbers. Add a header that names the samples or the genes.")
+
+
+def _sort_genes(axis: _Axis, hints: Hints) -> tuple[np.ndarray, list[int], list[str]]:
+    """The genes; the lines that describe the samples; and notes on the rest."""
+    wordy = {i: fold(axis.names[i]) for i in axis.wordy() if i != axis.ids}
+    named = {i for i, name in enumerate(axis.names) if fold(name) in hints.named} if hints.named else set()
+    text = set(np.flatnonzero(axis.is_text).tolist()) - {axis.ids}
+    totals = [i for i, name in wordy.items() if TOTAL.match(name) or READ_SUMMARY.match(axis.names[i])]
+    unnamed = [
+        i for i in wordy if axis.names[i][:1] in ("", "#") or (axis.is_empty(i) and " " in axis.names[i])
+    ]
+    clinical = sorted(_clinical(axis, wordy, hints) - named - text - set(totals) - set(unnamed))
+    traits = sorted((named | text | set(clinical)) - set(unnamed))
+    notes = [
+        *_note("Took as clinical, not as genes", axis, clinical),
+        *_note("Not genes, since they hold text", axis, sorted(text - named - set(unnamed))),
+        *_note("Left out totals", axis, totals),
+        *_note("Left out for want of a name", axis, [i for i in unnamed if not axis.is_empty(i)]),
+    ]
+    return _others(axis, [*traits, *totals, *unnamed]), traits, notes
+
+
+def _clinical(axis: _Axis, wordy: dict[int, str], hints: Hints) -> set[int]:
+    """Well-known clinical names; and plain words, where nearly all other names are human genes."""
+    unknown = [i for i in wordy if axis.names[i] not in hints.known_genes]
+    found = {i for i in unknown if CLINICAL.match(wordy[i]) and not is_gene(axis.names[i])}
+    words = {i for i in unknown if _PLAIN_WORDS.match(axis.names[i]) and not is_gene(axis.names[i].upper())}
+    rest = [axis.names[i] for i in spaced(len(axis.names), 200) if i not in words | found and i != axis.ids]
+    are_genes = sum(map(is_gene, rest)) >= max(2, 0.6 * len(rest))
+    return found | words if are_genes and axis.kind == "column" else found
+
+
+def _sort_samples(axis: _Axis, hints: Hints) -> tuple[np.ndarray, list[int], list[str]]:
+    """The samples; the lines that describe the genes; and notes on the rest."""
+    wordy = [i for i in axis.wordy() if i != axis.ids and loose(axis.names[i]) not in hints.sample_ids]
+    described = {i for i in wordy if _describes_genes(fold(axis.names[i]), hints)}
+    facts = sorted((described | set(np.flatnonzero(axis.is_text).tolist())) - {axis.ids})
+    empty = [i for i in np.flatnonzero(np.isnan(axis.values[:, -1])).tolist() if axis.is_empty(i)]
+    empty = [i for i in empty if i not in facts and i != axis.ids]
+    kept = _others(axis, facts + empty)
+    if unnamed := [i for i in kept.tolist() if not axis.names[i]]:
+        raise UserError(
+            f"The sample in {axis.kind} {unnamed[0] + 1} has values but no id. "
+            "Name it, and check that the header is not shifted by one column."
+        )
+    notes = [
+        *_note("Not samples", axis, facts),
+        *_note("Left out for having no values", axis, [i for i in empty if axis.names[i]]),
+    ]
+    return kept, facts, notes
+
+
+def _describes_genes(name: str, hints: Hints) -> bool:
+    return bool(name in hints.named or GENE_FACT.match(name) or TOTAL.match(name))
+
+
+def _others(axis: _Axis, positions: list[int]) -> np.ndarray:
+    return np.delete(np.arange(len(axis.names)), positions + ([] if axis.ids is None else [axis.ids]))
+
+
+def _note(what: str, axis: _Axis, positions: list[int]) -> list[str]:
+    return [f"{what} ({counted(len(positions), axis.kind)}): {axis.named(positions)}."] if positions else []
+
+
+def _check_traits(axis: _Axis, traits: list[int], hints: Hints) -> None:
+    names = [axis.names[i] for i in traits if fold(axis.names[i]) in hints.named]
+    if twice := {name for name in names if names.count(name) > 1}:
+        raise UserError(f"It has two {axis.kind}s named {listing(sorted(twice))}. Rename one.")
+
+
+def _within(grid: Grid, at: np.ndarray, row_at: np.ndarray, column_at: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Where these cells lie among the chosen rows and columns, if they do."""
+    rows, columns = np.divmod(at, len(grid.header))
+    inside = np.isin(rows, row_at) & np.isin(columns, column_at)
+    return np.searchsorted(row_at, rows[inside]), np.searchsorted(column_at, columns[inside])
+
+
+def _refuse_text(
+    grid: Grid, words: np.ndarray, row_at: np.ndarray, column_at: np.ndarray, names: list[str]
+) -> None:
+    rows, columns = _within(grid, grid.at[words], row_at, column_at)
+    if rows.size:
+        row, column = row_at[rows[0]], column_at[columns[0]]
+        more = f", and {rows.size - 1:,} more cells hold text" if rows.size > 1 else ""
+        raise UserError(
+            f"Row {names[row]!r}, column {grid.header[column]!r} holds {grid.row(row)[column][:40]!r}, which is "
+            f"not a number{more}. Correct or empty it, or name a row or column to leave out in dataset.ignore."
+        )
+
+
+def _with_undetermined(table: Table, wells: tuple[np.ndarray, ...]) -> Table:
+    if not wells[0].size:
+        return table
+    values = table.values.copy()
+    values[wells] = UNDETERMINED_CT
+    note = f"Read {counted(wells[0].size, 'undetermined well')} as Ct {UNDETERMINED_CT:g}."
+    return replace(table, values=values, scale="ct").noting(note)

@@ -1,0 +1,40 @@
+"""How much genesift reads, and the refusals beyond that."""
+
+import psutil
+
+from genesift.errors import UserError
+
+MAX_VALUES = 500_000_000
+MAX_NAMES = 2_000_000
+MAX_TEXT_CELLS = 20_000_000
+MAX_LINE_CHARACTERS = 32_000_000
+MAX_EXPANSION = 200
+FREE_EXPANSION_BYTES = 32 * 2**20
+
+_BYTES_PER_VALUE = 12  # three float32 copies
+
+
+def check_size(rows: float, columns: int) -> None:
+    """Refuse a matrix that is over the limits or would not fit in memory."""
+    values, shape = rows * columns, f"about {rows:,.0f} x {columns:,}"
+    advice = "Keep fewer genes or samples."
+    if values > MAX_VALUES:
+        raise UserError(f"A table of {shape} is over the limit of {MAX_VALUES:,} values. {advice}")
+    if max(rows, columns) > MAX_NAMES:
+        raise UserError(f"A table of {shape} is over the limit of {MAX_NAMES:,} rows or columns. {advice}")
+    room = psutil.virtual_memory().available // _BYTES_PER_VALUE
+    if values > room:
+        raise UserError(f"A table of {shape} is over the {room:,} values that fit in free memory. {advice}")
+
+
+def check_text(cells: int) -> None:
+    if cells > MAX_TEXT_CELLS:
+        raise UserError(f"It holds more text than the limit of {MAX_TEXT_CELLS:,} cells.")
+
+
+def check_expansion(packed: int, unpacked: int) -> None:
+    if unpacked > FREE_EXPANSION_BYTES + MAX_EXPANSION * packed:
+        raise UserError(
+            f"It expands past the limit of {MAX_EXPANSION} times its size. "
+            "If you trust it, unpack it yourself and give the unpacked file."
+        )

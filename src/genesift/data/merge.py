@@ -1,0 +1,70 @@
+"""Several studies as one cohort: their common genes, on one scale."""
+
+import numpy as np
+
+from genesift.data.names import counted, fold
+from genesift.data.normalize import Unit
+from genesift.data.table import Columns, Table
+from genesift.errors import UserError, listing
+
+
+def merge(tables: dict[str, Table]) -> Table:
+    """The samples of all tables, each of which remembers its study."""
+    genes = _common_genes(tables)
+    scales = {table.scale for table in tables.values()}
+    described = listing(f"{name} is {table.scale}" for name, table in tables.items())
+    if len(scales) > 1 and scales & {"ct", "auto"}:
+        raise UserError(
+            f"These cannot be brought to one scale: {described}. Set dataset.scale if they share one."
+        )
+    parts = [_values(table, genes, to_log=len(scales) > 1) for table in tables.values()]
+    notes = [f"{name}: {note}" for name, table in tables.items() for note in table.notes]
+    notes.append(
+        f"Merged {len(tables)} studies on their {counted(len(genes), 'common gene')}; each is a batch."
+    )
+    if len(scales) > 1:
+        notes.append(f"Brought all to log2, counts as counts per million: {described}.")
+    return Table(
+        np.concatenate(parts, axis=1),
+        genes,
+        [
+            f"{name} {sample}" if table.numbered else sample
+            for name, table in tables.items()
+            for sample in table.samples
+        ],
+        _traits(tables),
+        scale=scales.pop() if len(scales) == 1 else "log",
+        studies=[name for name, table in tables.items() for _ in table.samples],
+        notes=tuple(notes),
+    )
+
+
+def _common_genes(tables: dict[str, Table]) -> list[str]:
+    first, *others = tables.values()
+    common = set(first.genes).intersection(*(table.genes for table in others))
+    if len(common) < max(1, min(len(table.genes) for table in tables.values()) / 100):
+        examples = "; ".join(f"{name} has {listing(table.genes, 3)}" for name, table in tables.items())
+        raise UserError(
+            f"The studies have {counted(len(common), 'gene')} in common: {examples}. "
+            "Give dataset.annotation to turn probes into symbols."
+        )
+    return [gene for gene in first.genes if gene in common]
+
+
+def _values(table: Table, genes: list[str], to_log: bool) -> np.ndarray:
+    rows = {gene: row for row, gene in enumerate(table.genes)}
+    values = table.values[[rows[gene] for gene in genes]]
+    if to_log and table.scale == "counts":
+        values *= 1e6 / np.maximum(np.nansum(table.values, axis=0), 1)
+    return Unit(table.scale, 1.0).log(values) if to_log else values
+
+
+def _traits(tables: dict[str, Table]) -> Columns:
+    """Columns whose names differ only in case are one column."""
+    spellings = {fold(name): name for table in reversed(tables.values()) for name in table.traits}
+    merged: Columns = {name: [] for name in spellings.values()}
+    for table in tables.values():
+        own = {fold(name): cells for name, cells in table.traits.items()}
+        for key, name in spellings.items():
+            merged[name] += own.get(key, [""] * len(table.samples))
+    return merged

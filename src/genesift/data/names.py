@@ -1,0 +1,93 @@
+"""What the names of rows, columns, samples and classes say, however they are spelt."""
+
+import re
+import unicodedata
+
+
+def fold(name: str) -> str:
+    """A name without its case, and with any run of spaces, points, dashes or underscores as one space."""
+    return " ".join(re.split(r"[\s._-]+", unicodedata.normalize("NFKC", name).casefold())).strip()
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    """A pattern for whole names, as `fold` gives them. The spaces in it are optional."""
+    return re.compile("(?:" + "|".join(patterns).replace(" ", " ?") + r")\Z")
+
+
+SYMBOL = _any_of("(gene|hugo|hgnc|mgi) symbols?|symbols?|(external )?gene name|gene assignment")
+GENE_ID = _any_of(
+    SYMBOL.pattern.replace(" ?", " "),
+    "(genes?|ensembl|ensembl gene|entrez|entrez gene|probe|probe set|feature|transcript|target)( id| name)?",
+    "id ref|tracking id|mirna( id)?|assay|composite element ref|hybridization ref",
+)
+SAMPLE_ID = _any_of(
+    "(samples?|specimen|array|library)( id| ids| name| identifier| barcode)?",
+    "barcode|geo acc(n|ession)|gsm|cell id",
+)
+ANY_ID = _any_of("|ids?|name|index|row names?|unnamed: 0|index level 0")
+PATIENT = _any_of(
+    "(patient|subject|individual|donor|participant)( id| no| number| identifier| barcode)?",
+    "case id|bcr patient barcode",
+)
+BATCH = re.compile(
+    r"\b(batch|plate|run|lane|flow ?cell|cent(er|re)|site|lab|study|series|platform|date)\d*\b"
+)
+
+GENE_FACT = _any_of(
+    GENE_ID.pattern.replace(" ?", " "),
+    "(gene |effective |transcript |exon )?(length|width)|(chrom |gene )?(start|end)( position)?|strand",
+    "chr|chrom(osome)?( name)?|gc( content| percent)|ncbi( gene)? id|gi|description|identifier|gweight",
+    "base mean|log2? (fc|fold change|cpm)|lfc se|(adj )?p (val|value|adj)|q value|fdr|ave expr",
+)
+"""Numeric columns that describe a gene, and are no sample."""
+
+CLINICAL = _any_of(
+    PATIENT.pattern.replace(" ?", " "),
+    SAMPLE_ID.pattern.replace(" ?", " "),
+    "id|index|label|class|target|group|condition|outcome|response|status|diagnosis|subtype|type|treatment",
+    "age|sex|gender|race|bmi|weight|height|smok(er|ing)|purity|rin|pmi|dose|year|replicate|lib(rary)? size",
+    "stage|grade|batch|plate|lane|site|cent(er|re)|time|event|survival|death|relapse|recurrence|os|pfs|dfs|rfs",
+    r"(age|days|months|years|os|pfs|dfs|dss|rfs|survival|tumou?r|follow up|batch)\b\W.*",
+    r".*\W(age|status|stage|grade|time|days|months|years|event|score)\)?",
+)
+"""Numeric columns that describe a sample, and are no gene."""
+
+TOTAL = _any_of("(grand )?totals?:?|sum|mean|average|median|sd|std|stdev")
+READ_SUMMARY = re.compile(
+    r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)\Z|"
+    r"N_(unmapped|multimapping|noFeature|ambiguous)\Z"
+)
+
+ENSEMBL = re.compile(r"(ENS[A-Z]*G\d{11})(?:\.\d+(?:_\d+)?)?(_PAR_Y)?\Z")
+PROBE = re.compile(
+    r"ENS[A-Z]*[GT]\d{11}|.+_at\Z|AFFX|ILMN_\d|A_\d\d_P\d|cg\d{8}|hsa-|N[MR]_\d|(?i:gene|probe)[ _.]?\d"
+)
+TCGA = re.compile(r"TCGA[-._]([0-9A-Z]{2})[-._]([0-9A-Z]{4})(?:[-._](\d\d))?", re.IGNORECASE)
+SAMPLE = re.compile(
+    r"TCGA[-._]|GSM\d|[SED]RR\d|GTEX[-.]|.*\.(bam|cel)\b|(sample|patient)[ _.-]?\d", re.IGNORECASE
+)
+
+_GAPS = frozenset(
+    {"", "na", "n/a", "nan", "<na>", "null", "#n/a", "--", "?", ".", "'--"}
+    | {f"[{why}]" for why in ("not available", "not applicable", "not evaluated", "unknown", "discrepancy")}
+)
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell of a sample sheet says that its value is missing."""
+    return cell.lower() in _GAPS
+
+
+def is_id_name(name: str) -> bool:
+    """Whether a column with this name holds the ids of the rows."""
+    return any(pattern.match(fold(name)) for pattern in (GENE_ID, SAMPLE_ID, ANY_ID, PATIENT))
+
+
+def tidy(text: str) -> str:
+    """A name as written, on one line, with no stray spaces and its accents composed."""
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split()))
+
+
+def counted(number: int, noun: str) -> str:
+    """``1 gene``, ``2,000 genes``."""
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
