@@ -2,4 +2,4 @@ name: dnn_fs
 _target_: genesift.selectors.DNNFS
 hidden: 64  # units in the first hidden layer; the second has half as many
 epochs: 100  # passes over the samples
-decay: 1.0  # L2 penalty on the weights
+decay: 5.0  # L2 penalty on the weights

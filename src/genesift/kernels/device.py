@@ -4,12 +4,12 @@ import inspect
 import zlib
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 from numba import config, njit
-from numba.core import event
 from numba.extending import is_jitted
 
 from genesift.console import say
@@ -19,7 +19,7 @@ kernel = njit(nogil=True, cache=True, error_model="numpy")
 """Compiles a function that Python calls. Its cache notices changes in its own file only."""
 
 step = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
-"""Compiles a part of a kernel, which counts no references: it makes no array, and returns none to a kernel."""
+"""Compiles a part of a kernel. It counts no references, so it makes no array and returns none to a kernel."""
 
 
 def require_cuda() -> ModuleType:
@@ -43,6 +43,9 @@ def cuda_kernel(function: Callable[..., None], **replacements: Any) -> Any:
     `replacements` stand in for the globals of those names, such as a CPU intrinsic.
     """
     cuda = import_extra("numba.cuda", "cuda")
+    if not config.ENABLE_CUDASIM:
+        _announce_compiling("numba.cuda.core.event", "numba-cuda:run_pass")
+    config.CUDA_LOW_OCCUPANCY_WARNINGS = 0  # A small cohort makes a small grid, which no user can mend.
     sources = set()
 
     @cache
@@ -61,18 +64,22 @@ def cuda_kernel(function: Callable[..., None], **replacements: Any) -> Any:
     return cuda.jit(entry, cache=True)
 
 
-class _CompileNotice(event.Listener):
-    """Numba sends this event only when its cache has missed."""
+@cache
+def _announce_compiling(module: str, kind: str) -> None:
+    """Listen for an event that Numba sends only when its cache has missed."""
+    events: Any = import_module(module)
 
-    said = False
+    class Notice(events.Listener):
+        def on_start(self, event: Any) -> None:
+            home = event.data.get("module") or event.data["dispatcher"].py_func.__module__
+            if home.startswith("genesift."):
+                _say_once("Compiling the kernels, once per install. This takes under a minute.")
 
-    def on_start(self, compiling: event.Event) -> None:
-        if not self.said and compiling.data["dispatcher"].py_func.__module__.startswith("genesift."):
-            self.said = True
-            say("Compiling the kernels, once per install. This takes under a minute.")
+        def on_end(self, event: Any) -> None:
+            pass
 
-    def on_end(self, compiling: event.Event) -> None:
-        pass
+    events.register(kind, Notice())
 
 
-event.register("numba:compile", _CompileNotice())
+_say_once = cache(say)
+_announce_compiling("numba.core.event", "numba:compile")

@@ -19,6 +19,7 @@ from numba.extending import intrinsic
 from genesift.kernels.device import kernel, step
 from genesift.kernels.ranks import BELOW, POSITION, THROUGH
 
+_wide: Any = np.int64  # Stored counts are narrow and unsigned; arithmetic on them is neither.
 _ONE = np.uint64(1)
 _EVERY_BYTE = np.uint64(0x0101010101010101)
 _POSITIONS_PER_SORT = 48  # Sorting and trying one sample costs about as much as weighing this many positions.
@@ -134,7 +135,7 @@ def grow_tree(
     s.stops[0], s.depths[0] = n_drawn, 0
     start, n_nodes, total = 0, 0, 0.0
     while start < n_drawn:
-        stop, depth = np.int64(s.stops[start]), np.int64(s.depths[start])
+        stop, depth = _wide(s.stops[start]), _wide(s.depths[start])
         members = s.members[start:stop]
         if y[members[0]] == y[members[-1]] or depth == max_depth:
             start = stop
@@ -184,7 +185,7 @@ def _best_split(
             _weigh_common(node.common, rank[POSITION], s)
         score, cut = _best_cut(node, rank, y, s)
         if score > best:
-            best_gene, best_cut, best = np.int64(gene), cut, score
+            best_gene, best_cut, best = _wide(gene), cut, score
         # A score of the node's whole weight means two pure children, which no gene can beat.
         if best_gene >= 0 and (tried + 1 >= n_tries or best == node.weight):
             break
@@ -198,7 +199,7 @@ def _describe(members: np.ndarray, y: np.ndarray, s: Scratch) -> Node:
     while stop < len(members):
         start, label, total = stop, y[members[stop]], 0
         while stop < len(members) and y[members[stop]] == label:
-            total += np.int64(s.weights[members[stop]])
+            total += _wide(s.weights[members[stop]])
             stop += 1
         s.totals[label] = total
         weight, squares = weight + total, squares + total * total
@@ -220,7 +221,7 @@ def _sort_rare(rare: np.ndarray, positions: np.ndarray, s: Scratch) -> None:
     count = 0
     for word in range(len(s.rare_bits)):
         s.rare_before[word] = count
-        count += np.int64(popcount(s.rare_bits[word]))
+        count += _wide(popcount(s.rare_bits[word]))
     for i in range(len(rare)):
         position = positions[rare[i]]
         lower = s.rare_bits[position >> 6] & ((_ONE << np.uint64(position & 63)) - _ONE)
@@ -242,12 +243,12 @@ def _weigh_common(common: np.ndarray, positions: np.ndarray, s: Scratch) -> None
     for word in range(len(s.common_bytes)):
         sums = s.common_bytes[word] * _EVERY_BYTE
         s.common_bytes[word], s.common_before[word] = sums << 8, weight
-        weight += np.int64(sums >> 56)
+        weight += _wide(sums >> 56)
 
 
 @step
 def _common_below(position: int, s: Scratch) -> int:
-    return np.int64(s.common_before[position >> 3]) + np.int64(s.common_bytes.view(np.uint8)[position])
+    return _wide(s.common_before[position >> 3]) + _wide(s.common_bytes.view(np.uint8)[position])
 
 
 @step
@@ -259,21 +260,21 @@ def _best_cut(node: Node, rank: np.ndarray, y: np.ndarray, s: Scratch) -> tuple[
     best, best_cut, previous = 0.0, 0, -1
     for turn in range(n_rare):
         sample = s.in_order[turn]
-        below = np.int64(rank[BELOW, sample])
+        below = _wide(rank[BELOW, sample])
         if below != previous:
             # Without common samples, the end of the previous tie is this same cut.
             common = _common_below(below, s) if node.common_weight else 0
             score = _score(node, weight, left_squares, right_squares, common)
             best, best_cut = (score, below) if score > best else (best, best_cut)
         previous = below
-        label, moved = y[sample], np.int64(s.weights[sample])
-        left = np.int64(s.left[label])
+        label, moved = y[sample], _wide(s.weights[sample])
+        left = _wide(s.left[label])
         s.left[label] = left + moved
         weight += moved
         left_squares += moved * (2 * left + moved)
         right_squares -= moved * (2 * (s.totals[label] - left) - moved)
         if node.common_weight and (turn + 1 == n_rare or rank[BELOW, s.in_order[turn + 1]] != below):
-            through = np.int64(rank[THROUGH, sample])
+            through = _wide(rank[THROUGH, sample])
             score = _score(node, weight, left_squares, right_squares, _common_below(through, s))
             best, best_cut = (score, through) if score > best else (best, best_cut)
     return best, best_cut
@@ -320,7 +321,7 @@ def random_bits(key: np.uint64, counter: int) -> np.uint64:
 
 @step
 def _random_below(key: np.uint64, counter: int, bound: int) -> int:
-    return np.int64((random_bits(key, counter) >> 32) * np.uint64(bound) >> 32)
+    return _wide((random_bits(key, counter) >> 32) * np.uint64(bound) >> 32)
 
 
 @intrinsic

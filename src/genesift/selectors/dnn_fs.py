@@ -52,7 +52,7 @@ class DNNFS(GeneSelector):
         *,
         hidden: int = 64,
         epochs: int = 100,
-        decay: float = 1.0,
+        decay: float = 5.0,
         random_state: int | None = 0,
     ) -> None:
         self.n_genes = n_genes
