@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from genesift.data.blocks import column_means, row_blocks
 from genesift.data.cohort import Cohort
 from genesift.data.normalize import learn_unit
 from genesift.data.scale import UNDETERMINED_CT, detect_scale, spaced
-from genesift.data.transform import row_blocks
 
 _MAPPED_GENES = 1000
 
@@ -39,17 +39,13 @@ def _depth_and_detected(cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
     raw = cohort.X.to_numpy(np.float32)
     unit = learn_unit(raw, detect_scale(raw) if cohort.scale == "auto" else cohort.scale, UNDETERMINED_CT)
     floor = np.nanmin(raw) if unit.scale == "log" else 0
-    total, known, detected = np.zeros(len(raw)), np.full(len(raw), raw.shape[1]), np.zeros(len(raw), int)
     # A table keeps each gene's values together, so this walks along the genes.
+    means, known = column_means(raw.T)
+    detected = np.zeros(len(raw), int)
     for genes in row_blocks(raw.T):
-        block = raw.T[genes]
-        sums = block.sum(axis=0)
-        if np.isnan(sums).any():
-            sums = np.nansum(block, axis=0)
-            known -= np.isnan(block).sum(axis=0)
-        total += sums
-        detected += (block < unit.offset if unit.scale == "ct" else block > floor).sum(axis=0, dtype=np.int32)
-    return total if unit.is_linear else total / np.maximum(known, 1), detected
+        seen = raw.T[genes] < unit.offset if unit.scale == "ct" else raw.T[genes] > floor
+        detected += seen.sum(axis=0, dtype=np.int32)
+    return means * known if unit.is_linear else means.astype(np.float64), detected
 
 
 def _most_variable(values: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from genesift.data.scale import glimpse, spaced
 METHODS = ("none", "ratios", "quantile", "reference")
 FEWEST_ANCHORS = 200
 
+_MEASURES = {"ratios": "its median ratio in", "quantile": "its quantiles in", "reference": "its level of"}
 _MOST_ANCHORS = 2000
 _MOST_REFERENCE_SAMPLES = 512
 _KNOTS = np.concatenate([np.linspace(0.02, 0.98, 33), [0.995]])
@@ -65,6 +66,20 @@ class Normalizer:
         if self.unit.is_linear:
             return self.unit.log(values * np.exp2(-depth))
         return self.unit.log(values) - depth
+
+    def describe(self) -> list[str]:
+        sentences = []
+        if self.unit.is_linear:
+            sentences.append(f"Took log2(x + {self.unit.offset:.3g}).")
+        elif self.unit.scale == "ct":
+            sentences.append(f"Took {self.unit.offset:g} - Ct, so that higher means more.")
+        if self.method != "none":
+            sentences.append(
+                f"Normalised each sample by {_MEASURES[self.method]} {len(self.anchors):,} gene(s)."
+            )
+        elif self.unit.scale == "ct":
+            sentences.append("The Ct values are not normalised: name preprocess.reference_genes.")
+        return sentences
 
 
 def learn_unit(X: np.ndarray, scale: str, ct_limit: float) -> Unit:

@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, validate_data
 
+from genesift.data.blocks import below_floor, column_means, column_spread, shrink
 from genesift.data.normalize import METHODS, Normalizer, Unit, choose_method, learn_normalizer, learn_unit
 from genesift.data.scale import SCALES, UNDETERMINED_CT, detect_scale, glimpse
-from genesift.data.transform import Transform, centre_batches, impute, log_values, row_blocks
+from genesift.data.transform import Transform, centre_batches, impute, log_values
 from genesift.errors import Range, UserError, check_choice, listing, suggest
 
 _SMALLEST_BATCH = 3
@@ -119,7 +120,7 @@ class Preprocess(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         genes: Sequence[str] | None = None,
     ) -> np.ndarray:
         """`fit`, then `transform`, with the work done once."""
-        return _shrink(self._learn(X, batch, keep, genes), self.kept_)
+        return shrink(self._learn(X, batch, keep, genes), self.kept_)
 
     def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> np.ndarray:
         """The kept genes as float32. Each sample is treated alone; an unseen batch is not corrected."""
@@ -129,6 +130,19 @@ class Preprocess(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         return super().get_feature_names_out(input_features)[self.kept_]
+
+    def describe(self) -> list[str]:
+        """What the fitted steps do, as sentences for a summary."""
+        check_is_fitted(self, "transform_")
+        sentences = self.transform_.normalizer.describe()
+        if batches := self.transform_.offsets:
+            sentences.append(f"Centred each gene in {len(batches)} batches.")
+        if self.dropped_:
+            sentences.append(f"Genes filtered out: {self._dropped_counts()}.")
+        return sentences
+
+    def _dropped_counts(self) -> str:
+        return listing(f"{len(columns):,} {reason}" for reason, columns in self.dropped_.items())
 
     def _learn(
         self, X: ArrayLike, batch: ArrayLike | None, keep: ArrayLike | None, genes: Sequence[str] | None
@@ -141,11 +155,11 @@ class Preprocess(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         normalizer = self._normalizer(raw, references)
         values = log_values(raw, normalizer)
 
-        means, known = _column_means(values)
+        means, known = column_means(values)
         faults = {
             "reference": np.isin(np.arange(len(means)), references),
             "mostly missing": len(values) - known > self.max_missing * len(values),
-            "barely expressed": _below(values, self._floor(raw, normalizer.unit), self.min_samples),
+            "barely expressed": below_floor(values, self._floor(raw, normalizer.unit), self.min_samples),
         }
         names = _batch_names(values, batch) if self.center_batches else None
         offsets = _batch_offsets(values, names, means)
@@ -198,7 +212,7 @@ class Preprocess(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _filter(
         self, values: np.ndarray, means: np.ndarray, faults: dict[str, np.ndarray], keep: np.ndarray
     ) -> None:
-        deviation, span = _column_spread(values, means)
+        deviation, span = column_spread(values, means)
         faults["constant"] = span <= 1e-6 * np.abs(means)
         passing = ~np.any(list(faults.values()), axis=0)
         if passing.any():
@@ -217,10 +231,9 @@ class Preprocess(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             dropped |= fault
         self.kept_ = np.flatnonzero(~dropped)
         if not self.kept_.size:
-            counts = listing(f"{len(columns):,} {reason}" for reason, columns in self.dropped_.items())
             raise UserError(
-                f"No gene passes the filters in {len(values):,} sample(s): {counts}. Check dataset.scale, "
-                "or relax preprocess.min_expression, preprocess.max_missing or preprocess.min_variation."
+                f"No gene passes the filters in {len(values):,} sample(s): {self._dropped_counts()}. "
+                "Check dataset.scale, or relax preprocess.min_expression or preprocess.max_missing."
             )
 
     def __sklearn_tags__(self) -> Tags:
@@ -245,58 +258,12 @@ def _batch_names(values: np.ndarray, batch: ArrayLike | None) -> np.ndarray | No
     return np.asarray(batch).astype(str)
 
 
-def _column_means(values: np.ndarray, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Over these rows or all: each column's mean without NaN, and how many values that is."""
-    total = np.zeros(values.shape[1])
-    known = np.full(values.shape[1], len(values if rows is None else rows))
-    for run in row_blocks(values if rows is None else values[: len(rows)]):
-        block = values[run if rows is None else rows[run]]
-        sums = block.sum(axis=0)
-        if np.isnan(sums).any():
-            sums = np.nansum(block, axis=0)
-            known -= np.isnan(block).sum(axis=0)
-        total += sums
-    return (total / np.maximum(known, 1)).astype(np.float32), known
-
-
-def _column_spread(values: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's standard deviation, and its range."""
-    squares = np.zeros(len(means))
-    low, high = values[0].copy(), values[0].copy()
-    for rows in row_blocks(values):
-        np.minimum(low, values[rows].min(axis=0), out=low)
-        np.maximum(high, values[rows].max(axis=0), out=high)
-        gaps = values[rows] - means
-        squares += np.einsum("ij,ij->j", gaps, gaps)
-    return np.sqrt(squares / len(values)), high - low
-
-
-def _below(values: np.ndarray, floor: float | None, samples: int) -> np.ndarray:
-    """The columns in which fewer than so many samples reach the floor."""
-    if floor is None:
-        return np.zeros(values.shape[1], bool)
-    reached = np.zeros(values.shape[1], np.int32)
-    for rows in row_blocks(values):
-        reached += (values[rows] >= floor).sum(axis=0, dtype=np.int32)
-    return reached < samples
-
-
 def _batch_offsets(values: np.ndarray, batch: np.ndarray | None, means: np.ndarray) -> dict[str, np.ndarray]:
     """How far each batch's means lie from the cohort's. A tiny batch would lose its biology instead."""
     offsets = {}
     if batch is not None and len(names := np.unique(batch)) > 1:
         for name in names:
             if len(rows := np.flatnonzero(batch == name)) >= _SMALLEST_BATCH:
-                batch_means, known = _column_means(values, rows)
+                batch_means, known = column_means(values, rows)
                 offsets[str(name)] = np.where(known >= _SMALLEST_BATCH, batch_means - means, np.float32(0))
     return offsets
-
-
-def _shrink(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """`values[:, columns]` in the same memory: a row only ever moves towards the start."""
-    if len(columns) == values.shape[1]:
-        return values
-    narrow = values.reshape(-1)[: len(values) * len(columns)].reshape(len(values), len(columns))
-    for rows in row_blocks(values):
-        narrow[rows] = values[rows].take(columns, axis=1)
-    return narrow

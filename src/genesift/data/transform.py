@@ -1,20 +1,12 @@
 """Preprocessing as plain arrays: what `Preprocess` learns, and what a saved panel applies."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from genesift.data.blocks import row_blocks
 from genesift.data.normalize import Normalizer
 from genesift.errors import UserError
-
-_BLOCK_VALUES = 2**18
-
-
-def row_blocks(values: np.ndarray) -> Iterator[slice]:
-    """Runs of rows small enough to stay in the cache through several steps."""
-    step = max(8, _BLOCK_VALUES // max(values.shape[1], 1))
-    return (slice(start, min(start + step, len(values))) for start in range(0, len(values), step))
 
 
 def log_values(X: np.ndarray, normalizer: Normalizer, columns: np.ndarray | None = None) -> np.ndarray:

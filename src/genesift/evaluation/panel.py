@@ -19,6 +19,7 @@ from genesift.evaluation.alignment import (
     align_to_cohort,
     align_to_reference,
     own_log_values,
+    reference_notes,
     reference_rows,
 )
 from genesift.evaluation.model import Model
@@ -113,7 +114,7 @@ class Panel:
         write_json(Path(path), {"format_version": FORMAT_VERSION} | encode(self))
 
     def _table(self, X: pd.DataFrame) -> pd.DataFrame:
-        """The table with names as text, once it is known to have the panel's genes."""
+        """The columns of numbers, with names as text, once they are known to hold the panel's genes."""
         if not isinstance(X, pd.DataFrame) or not len(X):
             raise UserError("predict needs a table with a row per sample and the gene names as its columns.")
         table = X.set_axis(X.columns.astype(str), axis=1).set_axis(X.index.astype(str))
@@ -124,13 +125,16 @@ class Panel:
             raise UserError(
                 f"This cohort lacks {len(missing)} of the panel's {len(self.genes)} genes: "
                 f"{listing(missing, 100)}.\nIt must name its genes as the training cohort did, such as "
-                f"{self.genes[0]}. If it did not measure them, select again with genes.candidates set to its file."
+                f"{self.genes[0]}. If it did not measure them, select again with genes.candidates set to "
+                "its file."
             )
         if (empty := gaps.mean(axis=1) > 0.5).any():
             raise UserError(
                 f"Most of the panel's genes have no value in {listing(table.index[empty])}. Leave those out."
             )
-        return table
+        wanted = table.columns.isin(self.assay.inputs)
+        numeric = np.array([dtype.kind in "fiu" for dtype in table.dtypes])
+        return table.loc[:, wanted | (numeric & ~table.columns.isin(self.model.covariate_names))]
 
     def _check_alignment(self, align: str | None, reference: object, reference_class: object) -> None:
         if align is not None:
@@ -155,30 +159,31 @@ class Panel:
         if names.shape != (n_samples,):
             raise UserError(f"batch must have a name for each of the {n_samples} samples.")
         unseen = sorted(set(names) - set(known))
-        return names, [f"No correction for batches not learned in training: {listing(unseen)}."] * bool(unseen)
+        return names, [f"No correction for batches not learned in training: {listing(unseen)}."] * bool(
+            unseen
+        )
 
     def _aligned(
         self, table: pd.DataFrame, scale: str, rows: np.ndarray | None, reference_class: str
     ) -> tuple[np.ndarray, list[str]]:
         """The panel's values, aligned to the reference samples in `rows` or else to the whole cohort."""
-        genes = table.select_dtypes("number").drop(columns=self.model.covariate_names, errors="ignore")
         normalizer = self.assay.transform.normalizer
         housekeeping = normalizer.anchors if normalizer.method == "reference" else []
         values = own_log_values(
-            genes.to_numpy(np.float32, na_value=np.nan),
+            table.to_numpy(np.float32, na_value=np.nan),
             scale,
-            genes.columns.get_indexer_for(self.genes),
+            table.columns.get_indexer_for(self.genes),
             slice(None) if rows is None else rows,
-            np.flatnonzero(genes.columns.isin([self.assay.inputs[column] for column in housekeeping])),
+            np.flatnonzero(table.columns.isin([self.assay.inputs[column] for column in housekeeping])),
         )
         if rows is None:
             values = align_to_cohort(values, self.levels)
-            note = "Aligned to the whole cohort, which is right only if its mix of classes is as in training."
+            notes = ["Aligned to the whole cohort, which assumes the training cohort's mix of classes."]
         else:
             values = align_to_reference(values, rows, self.class_levels[reference_class])
-            note = f"Aligned to {len(rows)} samples of the class {reference_class}."
+            notes = reference_notes(len(rows), reference_class, self.class_levels)
         impute(values, self.levels.mean)
-        return values, [note]
+        return values, notes
 
 
 def build_panel(
@@ -189,7 +194,7 @@ def build_panel(
     model: Model,
     values: np.ndarray,
 ) -> Panel:
-    """Freeze a panel. `preprocess` was fitted on the whole cohort, and `values` are its output for `genes`."""
+    """Freeze a panel. `preprocess` was fitted on the whole cohort; `values` are its output for `genes`."""
     assert cohort.y is not None
     genes, classes = [str(gene) for gene in genes], [str(name) for name in classes]
     y = pd.Index(classes).get_indexer(cohort.y.astype(str))
@@ -214,10 +219,11 @@ def load_panel(path: str | Path) -> Panel:
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         raise UserError(
-            f"{file} is damaged, or is not a genesift panel ({cause}). Copy it again, or repeat the selection."
+            f"{file} is damaged, or is not a genesift panel ({cause}). Copy it again, or select again."
         ) from error
     raise UserError(
-        f"{file} has format version {version}, and this genesift reads up to {FORMAT_VERSION}. Upgrade genesift."
+        f"{file} has format version {version}, and this genesift reads up to {FORMAT_VERSION}. "
+        "Upgrade genesift."
     )
 
 

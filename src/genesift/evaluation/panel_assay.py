@@ -8,34 +8,35 @@ import numpy as np
 import pandas as pd
 
 from genesift.data.normalize import FEWEST_ANCHORS
-from genesift.data.scale import spaced
+from genesift.data.scale import HIGHEST_LOG, spaced
 from genesift.data.transform import Transform, log_values
 from genesift.errors import UserError, listing
 from genesift.evaluation.panel_profile import AS_GIVEN, Profile, Reading, readings
 
 _MOST_LANDMARKS = 400
 _FEWEST_LANDMARKS = 50
+_JUDGED = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Assay:
     """The genes that a panel reads, and what it does with them. Every column here is a position in `inputs`.
 
-    `transform` gives the panel's genes. `landmarks` are well-expressed genes that show another platform or
-    unit; `markers`, the panel's own genes, stand in where a table lacks those.
+    `transform` gives the panel's genes. `landmarks` are genes at every level that show another platform or
+    unit; `markers`, the panel's own genes, stand in where a table lacks those. `floor` is the lowest
+    training value.
     """
 
     inputs: list[str]
     transform: Transform
     landmarks: Profile
     markers: Profile
-    log_floor: float
+    floor: float
 
     @classmethod
     def learn(cls, X: pd.DataFrame, y: np.ndarray, fitted: Transform, genes: np.ndarray) -> Self:
         """Cut what was `fitted` on `X` down to what the panel's `genes`, as columns of `X`, need."""
-        expressed = np.argsort(-fitted.means, kind="stable")[: max(_MOST_LANDMARKS, len(fitted.means) // 2)]
-        landmarks = fitted.columns[expressed[spaced(len(expressed), _MOST_LANDMARKS)]]
+        landmarks = fitted.columns[_landmarks(fitted.means)]
         used = np.unique(np.concatenate([genes, landmarks, fitted.normalizer.anchors]))
         outputs = np.searchsorted(fitted.columns, genes)
         transform = Transform(
@@ -63,20 +64,22 @@ class Assay:
         wide = bool(np.median(known) >= min(_FEWEST_LANDMARKS, 0.8 * len(self.landmarks.columns)))
         profile = self.landmarks if wide else self.markers
 
-        description, convert = self._reading(raw, profile)
+        description, convert = self._reading(raw, profile, X.iloc[:_JUDGED].to_numpy(np.float32))
         raw = convert(raw)
         distances = self._distances(raw, profile)
         objection = profile.objection(distances)
         if objection and not insist:
             raise UserError(
-                f"These values do not fit those that the panel was trained on: {objection}. They seem to come "
-                "from another platform, unit or tissue, on which predictions would be confident and wrong.\n"
-                "Choose predict.align=reference, with predict.reference=[sample ids] of one known class and "
-                "predict.reference_class; or predict.align=cohort, for 20 or more samples whose mix of classes "
-                "is like the training cohort's."
+                f"These values do not fit those that the panel was trained on: {objection}. On another "
+                "platform, unit or tissue, predictions would be confident and wrong.\n"
+                "Choose predict.align=reference, with predict.reference=[sample ids] of one known class "
+                "and predict.reference_class; or predict.align=cohort, for 20 or more samples whose mix "
+                "of classes is like the training cohort's."
             )
         unusual = profile.unusual(distances)
         notes = [f"Read the values as {description}."] if description else []
+        if not wide:
+            notes.append("With so few of the training genes, another platform or unit may go unnoticed.")
         if objection:
             notes.append(f"The values do not fit the training ones: {objection}. Distrust the predictions.")
         elif unusual.any():
@@ -86,19 +89,21 @@ class Assay:
     def _distances(self, raw: np.ndarray, profile: Profile) -> np.ndarray:
         return profile.distances(log_values(raw, self.transform.normalizer, profile.columns))
 
-    def _reading(self, raw: np.ndarray, profile: Profile) -> Reading:
+    def _reading(self, raw: np.ndarray, profile: Profile, all_genes: np.ndarray) -> Reading:
         """The likeliest reading, unless a later one fits clearly better."""
-        others = readings(raw, self.transform.normalizer.unit, self.log_floor)
+        unit = self.transform.normalizer.unit
+        others = readings(all_genes, unit, self.floor)
         if np.count_nonzero(~np.isnan(raw[:, profile.columns]).all(axis=0)) < _FEWEST_LANDMARKS:
             # So few genes would fit one of many readings by chance.
             choices = [AS_GIVEN, *islice(others, 1)]
-        elif self.transform.normalizer.unit.is_linear:
+        elif unit.is_linear or np.nanmax(all_genes) > HIGHEST_LOG:
             choices = [*others, AS_GIVEN]
         else:
             choices = [AS_GIVEN, *others]
-        some = raw[spaced(len(raw), 32)]
-        misfits = np.array([self._distances(convert(some), profile)[:, 1].mean() for _, convert in choices])
-        return choices[np.argmax(misfits <= 1.1 * misfits.min())]
+        some = raw[spaced(len(raw), _JUDGED)]
+        distances = np.array([self._distances(convert(some), profile) for _, convert in choices])
+        losses = np.square(distances / profile.limits(1)).mean(axis=(1, 2))
+        return choices[np.argmax(losses <= 1.5 * losses.min())]
 
     def _check_anchors(self, raw: np.ndarray, samples: pd.Index) -> None:
         normalizer = self.transform.normalizer
@@ -112,10 +117,21 @@ class Assay:
             needed = min(FEWEST_ANCHORS, np.ceil(0.8 * len(normalizer.anchors)))
         if (short := known.sum(axis=1) < needed).any():
             raise UserError(
-                f"Too few genes to normalise {listing(samples[short], 3)}: the panel needs {needed:.0f} of its "
-                f"{len(normalizer.anchors):,} normalising genes, and got {known.sum(axis=1).min()}. "
+                f"Too few genes to normalise {listing(samples[short], 3)}: the panel needs {needed:.0f} of "
+                f"its {len(normalizer.anchors):,} normalising genes, and got {known.sum(axis=1).min()}. "
                 "Give the whole matrix, not only the panel's genes."
             )
+
+
+def _landmarks(means: np.ndarray) -> np.ndarray:
+    """Half are spread over the levels from lowest to highest, and half over the better-expressed genes."""
+    order = np.argsort(means, kind="stable")
+    if len(order) <= _MOST_LANDMARKS:
+        return order
+    levels = np.linspace(*np.quantile(means, [0.01, 0.995]), _MOST_LANDMARKS // 2)
+    by_level = np.searchsorted(means[order], levels)
+    by_rank = len(order) - 1 - spaced(len(order) // 2, _MOST_LANDMARKS // 2)
+    return order[np.union1d(by_level.clip(max=len(order) - 1), by_rank)]
 
 
 def numbers(X: pd.DataFrame, genes: list[str]) -> np.ndarray:
