@@ -59,7 +59,7 @@ def gene_major(X: np.ndarray) -> np.ndarray:
 
 
 def arrange(
-    classes: list[np.ndarray], validation: np.ndarray, width: int = WIDTH
+    classes: list[np.ndarray], validation: np.ndarray, width: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """A `Problem`'s order, spans and training, from the training samples of each class."""
     starts = np.cumsum([0] + [_round_up(len(members), width) for members in classes])
@@ -73,7 +73,7 @@ def arrange(
 
 def fit_machine(X: np.ndarray, y: np.ndarray, costs: np.ndarray, shape: Shape) -> Machine:
     """One-against-one SVMs on class codes that all occur, with a C for each class."""
-    order, spans, training = arrange([np.flatnonzero(y == code) for code in range(len(costs))], y[:0])
+    order, spans, training = arrange([np.flatnonzero(y == code) for code in range(len(costs))], y[:0], WIDTH)
     genes = np.arange(X.shape[1], dtype=np.int32)
     unchanged = np.zeros(len(genes), np.float32), np.ones(len(genes), np.float32)
     problem = Problem(gene_major(X), *unchanged, order, spans, costs, training)

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable
 from functools import partial
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
 
 from genesift.compute import thread_count, thread_map
 from genesift.errors import UserError
+from genesift.kernels.lanes import WIDTH
 from genesift.kernels.svm import WIDE, Problem, Subsets, arrange, gene_major, predict_subsets
 from genesift.kernels.svm_rows import RBF
 from genesift.scoring.metrics import accuracy, confusion, mcc
@@ -46,28 +48,21 @@ class Holdout:
                 "from different patients. Add samples, or choose a method that does not search."
             )
         self._seen = np.unique(y[train])
-        self._degree, self._threads = DEGREES[svm], thread_count(n_jobs)
+        self._degree = DEGREES[svm]
         self._means, self._variances, lows, ranges = _summarise(values, train)
         # Centring changes neither an RBF nor a linear SVM, and keeps float32 products accurate.
         offsets = lows if svm == "polynomial" else self._means.astype(np.float32)
         factors = np.ones_like(ranges) if svm == "rbf" else 1 / np.where(ranges > 1e-30, ranges, 1)
         classes = [train[y[train] == code] for code in self._seen]
-        self._gpu = None
-        if device == "cuda":
-            from genesift.kernels import svm_cuda
-
-            order, spans, training = arrange(classes, self.validation, svm_cuda.WIDTH)
-        else:
-            order, spans, training = arrange(classes, self.validation)
-        self._problem = Problem(values, offsets, factors, order, spans, np.ones(len(classes)), training)
-        if device == "cuda":
-            self._gpu = svm_cuda.Predictor(self._problem)
+        gpu = import_module("genesift.kernels.svm_cuda") if device == "cuda" else None
+        order, spans, training = arrange(classes, self.validation, gpu.WIDTH if gpu else WIDTH)
+        problem = Problem(values, offsets, factors, order, spans, np.ones(len(classes)), training)
+        self._predict = gpu.Predictor(problem) if gpu else partial(_on_threads, problem, thread_count(n_jobs))
 
     def predict(self, genes: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """The validation samples' classes under each subset `genes[starts[s] : starts[s + 1]]`."""
         subsets = Subsets(genes, starts, self._gammas(genes, starts), np.float32(0), self._degree)
-        predicted = self._gpu(subsets) if self._gpu else self._on_threads(subsets)
-        return self._seen[predicted[:, : len(self.validation)].astype(np.intp)]
+        return self._seen[self._predict(subsets)[:, : len(self.validation)].astype(np.intp)]
 
     def _gammas(self, genes: np.ndarray, starts: np.ndarray) -> np.ndarray:
         if self._degree != RBF:
@@ -77,21 +72,13 @@ class Holdout:
         spreads = squares - np.add.reduceat(means, starts[:-1]) ** 2 / (starts[1:] - starts[:-1])
         return (1 / np.where(spreads > 1e-30, spreads, 1)).astype(np.float32)
 
-    def _on_threads(self, subsets: Subsets) -> np.ndarray:
-        count, work = len(subsets.gammas), len(self._problem.order) ** 2
-        share = math.ceil(count / (3 * self._threads - 2))
-        size = min(max(share, _LEAST_WORK // work), _MOST_WORK // work + 1)
-        if len(subsets.genes) > WIDE * count:
-            size = 1
-        parts = [subsets.part(first, first + size) for first in range(0, count, size)]
-        return np.concatenate(thread_map(partial(predict_subsets, self._problem), parts, self._threads))
-
 
 class Fitness:
     """Scores subsets of genes by their mean `metric` over some splits, and never scores one twice.
 
     Attributes
     ----------
+    splits : The training and validation rows of each split.
     best : The first subset to reach the highest fitness so far.
     """
 
@@ -106,12 +93,11 @@ class Fitness:
         device: str = "cpu",
     ) -> None:
         values = gene_major(data.X)
-        parts = [
+        self.splits = [
             stratified_split(data.y, data.groups, validation, data.rng(_SPLITTING, split))
             for split in range(splits)
         ]
-        self.splits = parts
-        self._holdouts = [Holdout(values, data.y, part, svm, n_jobs, device) for part in parts]
+        self._holdouts = [Holdout(values, data.y, part, svm, n_jobs, device) for part in self.splits]
         self._data, self._metric = data, metric
         self._scores: dict[bytes, Score] = {}
         self.best, self._highest = np.empty(0, np.int32), -math.inf
@@ -144,6 +130,18 @@ class Fitness:
         self._scores.update(zip(keys, map(Score, fitness.tolist(), mccs.tolist()), strict=True))
         if fitness[top := fitness.argmax()] > self._highest:
             self.best, self._highest = genes[starts[top] : starts[top + 1]].copy(), fitness[top]
+
+
+def _on_threads(problem: Problem, threads: int, subsets: Subsets) -> np.ndarray:
+    count, work = len(subsets.gammas), len(problem.order) ** 2
+    share = math.ceil(count / (3 * threads - 2))
+    size = min(max(share, _LEAST_WORK // work), _MOST_WORK // work + 1)
+    if len(subsets.genes) > WIDE * count:
+        size = 1
+    if size >= count:
+        return predict_subsets(problem, subsets)
+    parts = [subsets.part(first, first + size) for first in range(0, count, size)]
+    return np.concatenate(thread_map(partial(predict_subsets, problem), parts, threads))
 
 
 def _keys(subsets: Iterable[np.ndarray]) -> list[bytes]:

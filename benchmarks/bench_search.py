@@ -1,0 +1,100 @@
+"""The searches beside scikit-learn's SVC and scikit-opt, on one thread, and two cores against one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from unittest.mock import patch
+
+import numpy as np
+from sklearn.metrics import accuracy_score, matthews_corrcoef
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from benchmarks import scikit_opt
+from benchmarks.bench_cuda import training_part
+from benchmarks.harness import Row, faster, seconds
+from genesift import selectors
+from genesift.compute import thread_count
+from genesift.scoring.splits import Split
+from genesift.selectors.fitness import Fitness
+
+
+@dataclass
+class Trace:
+    """The split of one fit, and every different subset that it scored."""
+
+    split: Split = (np.empty(0), np.empty(0))
+    subsets: list[np.ndarray] = field(default_factory=list)
+
+
+def trace(method: selectors.GeneSelector, *data: object, **extras: object) -> Trace:
+    seen, evaluate = Trace(), Fitness._evaluate
+
+    def record(fitness: Fitness, keys: list[bytes]) -> None:
+        seen.split = fitness.splits[0]
+        seen.subsets += [np.frombuffer(key, np.int32) for key in keys]
+        evaluate(fitness, keys)
+
+    with patch.object(Fitness, "_evaluate", record):
+        method.fit(*data, **extras)
+    return seen
+
+
+def svc_score(X: np.ndarray, y: np.ndarray, split: Split, genes: np.ndarray, kernel: str = "rbf") -> float:
+    values, (train, validation) = X[:, genes], split
+    predicted = SVC(kernel=kernel).fit(values[train], y[train]).predict(values[validation])
+    return (matthews_corrcoef if kernel == "rbf" else accuracy_score)(y[validation], predicted)
+
+
+def per_evaluation(name: str, X: np.ndarray, y: np.ndarray, forests: object) -> Row:
+    """Ours is the whole fit but for the forests, over the subsets that it scored: cache hits not counted."""
+    method = getattr(selectors, name)(n_jobs=1)
+    seen = trace(method, X, y, forests=forests)
+    ours = seconds(lambda: method.fit(X, y, forests=forests)) / method.n_evaluations_
+    if name == "EGFAFS":
+        sample = seen.subsets[::20]
+        peer = seconds(lambda: [svc_score(X, y, seen.split, genes) for genes in sample]) / len(sample)
+        return faster(
+            "EGFAFS per evaluation on LUAD, beside SVC and MCC on every 20th subset", ours, peer, 25
+        )
+    pool, scores = X[:, method.pool_], []
+
+    def peer_search() -> None:
+        scores[:] = scikit_opt.search(name, lambda at: svc_score(pool, y, seen.split, at), 300, 50, 50, 4, 0)
+
+    peer = seconds(peer_search) / len(scores)
+    return faster(
+        f"{name} per evaluation on LUAD, beside 4 iterations of scikit-opt with SVC", ours, peer, 10
+    )
+
+
+def whole_pgsa(X: np.ndarray, y: np.ndarray) -> Row:
+    method = selectors.PGSA(n_jobs=1)
+    seen = trace(method, X, y)
+    scaled, sample = MinMaxScaler().fit(X[seen.split[0]]).transform(X), seen.subsets[3::7]
+    peer = seconds(lambda: [svc_score(scaled, y, seen.split, genes, "linear") for genes in sample], 1)
+    work = f"A PGSA fit on SCAN-B, beside linear SVC on its {len(seen.subsets)} subsets (every 7th timed)"
+    return faster(work, seconds(lambda: method.fit(X, y)), peer * len(seen.subsets) / len(sample), 6)
+
+
+def two_cores(method: type, X: np.ndarray, y: np.ndarray) -> Iterator[Row]:
+    one, two = method(n_jobs=1), method(n_jobs=2)
+    alone, together = seconds(lambda: one.fit(X, y), 1), seconds(lambda: two.fit(X, y), 1)
+    yield faster(f"{method.__name__} on two cores against one", together, alone, 1.8)
+    same = np.array_equal(one.genes_, two.genes_)
+    yield Row(f"{method.__name__} finds the same genes on both", str(same), "True", same)
+
+
+def run() -> Iterator[Row]:
+    luad, scanb = (
+        (np.asfortranarray(X), np.unique(y, return_inverse=True)[1])
+        for X, y in (training_part("tcga_luad_fpkm", 474), training_part("breast_scanb_pam50", 400))
+    )
+    forests = selectors.EGFAFS().grow_forests(*luad)
+    with threadpool_limits(1):
+        rows = [per_evaluation(name, *luad, forests) for name in ("EGFAFS", "GA", "PSO", "SA", "DE")]
+        rows.append(whole_pgsa(*scanb))
+    yield from rows
+    if thread_count(None) > 1:
+        yield from two_cores(selectors.EGFAFS, *luad)
+        yield from two_cores(selectors.PGSA, *scanb)
