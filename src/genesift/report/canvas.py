@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, ParamSpec
 
 import matplotlib.figure
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.lines import Line2D
@@ -63,6 +64,7 @@ _STYLE = {
 }
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 _KEY_ROW = 13
+_STEPS = (1, 2, 5, 10)
 
 Look = dict[str, Any]
 """Keywords of a Matplotlib line."""
@@ -156,8 +158,8 @@ def plot(
     sheet = matplotlib.figure.Figure(figsize=(width / 72, total / 72), dpi=72)
     for (name, across, down), look in zip(places, key.values(), strict=True):
         level = total - down - 7
-        sample = [across + 7] if look.get("linestyle") == "" else [across, across + 13]
-        sheet.add_artist(Line2D(sample, [level] * len(sample), transform=None, **look))
+        sample = [across, across + 6.5, across + 13]
+        sheet.add_artist(Line2D(sample, [level] * 3, markevery=[1], transform=None, **look))
         sheet.text(across + 16, level - 3, name, transform=None)
     return add_axes(sheet, (left, bottom, width - left - right, height), x, y)
 
@@ -167,13 +169,13 @@ def add_axes(sheet: Any, box: tuple[float, float, float, float], x: str | None, 
     left, bottom, width, height = box
     across, up = sheet.bbox.size
     axes = sheet.add_axes((left / across, bottom / up, width / across, height / up))
-    for axis, side, title, place in (
-        (axes.xaxis, "bottom", x, (0.5, -20 / height)),
-        (axes.yaxis, "left", y, (-33 / width, 0.5)),
+    for axis, side, title, place, bins in (
+        (axes.xaxis, "bottom", x, (0.5, -20 / height), np.clip(width // 44, 4, 10)),
+        (axes.yaxis, "left", y, (-33 / width, 0.5), np.clip(height // 28, 5, 7)),
     ):
         axis.set_visible(title is not None)
         axes.spines[side].set_visible(title is not None)
-        axis.set_major_locator(NullLocator() if title is None else MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(NullLocator() if title is None else MaxNLocator(bins, steps=_STEPS))
         axis.set_label_text(title or "")
         axis.set_label_coords(*place)
     return axes
@@ -196,7 +198,7 @@ def plot_rows(
 
 
 def whole_ticks(axis: Any) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    axis.set_major_locator(MaxNLocator(7, steps=_STEPS, integer=True, min_n_ticks=1))
 
 
 def _flow(names: list[str], indent: float, end: float) -> list[tuple[str, float, float]]:

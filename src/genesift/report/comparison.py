@@ -17,7 +17,7 @@ from genesift.report.text import count, estimate, known, number, series
 _RANKING = ("method", "mcc", "difference", "random_mcc", "stability", "n_genes", "runtime_s")
 _METRICS = ("accuracy", "f1", "recall", "precision", "ap", "auc", "p_value", "clinical_mcc", "gain")
 _OPTIMISTIC = ("optimistic_accuracy", "optimistic_mcc", "optimistic_classifier")
-_MOST_SHARED = 25
+_MOST_SHARED = 12
 
 
 def write_comparison_report(
@@ -36,7 +36,7 @@ def write_comparison_report(
         title=f"{count(len(comparison.results), 'method')} to {wording.task(best)}",
         context=["comparison", *wording.context(best)],
         answer=_answer(comparison),
-        doubts=[*batch_doubts(best), *failures, *_selection_doubt(comparison)],
+        doubts=[*batch_doubts(best), *failures, *_chance_doubt(comparison)],
         tiles=_tiles(comparison),
         sections=[
             Section(
@@ -69,7 +69,7 @@ def _answer(comparison: Comparison) -> str:
     return " ".join(sentences)
 
 
-def _selection_doubt(comparison: Comparison) -> list[str]:
+def _chance_doubt(comparison: Comparison) -> list[str]:
     if (comparison.table["mcc_low"] > 0).any():
         return []
     return ["Every interval includes zero: no method is shown to do better than guessing."]

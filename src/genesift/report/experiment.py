@@ -52,7 +52,10 @@ def write_experiment_report(folder: str | Path, experiment: Experiment, provenan
     """Write `report.html` and `figures/*.svg`, and give the path of the first."""
     parts = experiment.parts
     studies = {title: [part for part in parts if part.title == title] for title in (p.title for p in parts)}
-    published = [tabulate(table, title, "As printed in the paper.") for title, table in experiment.published]
+    published = [
+        tabulate(table, title, "As printed in the paper.", wide=table.shape[1] > 4)
+        for title, table in experiment.published
+    ]
     return Page(
         title=experiment.title,
         context=["experiment", count(len({part.cohort for part in parts}), "cohort")],
@@ -61,7 +64,8 @@ def write_experiment_report(folder: str | Path, experiment: Experiment, provenan
         sections=[
             Section("Overview", [_overview(parts)]),
             Section("As published", published),
-            *(Section(title, [*_comparisons(own), *_trials(own)]) for title, own in studies.items()),
+            *(Section(title, list(_comparisons(own))) for title, own in studies.items()),
+            Section("Parameter studies", [block for own in studies.values() for block in _trials(own)]),
             Section("Biology", list(_biology(parts))),
             Section("Every part", [_index(parts)]),
         ],
@@ -106,10 +110,12 @@ def _comparisons(parts: list[Part]) -> Iterator[Block]:
     if not compared:
         return
     scores, (first, comparison) = _scores(parts), compared[0]
-    yield wording.scoring(next(iter(comparison.results.values())).metrics)
+    scoring = wording.scoring(next(iter(comparison.results.values())).metrics)
     if len(compared) == 1:
+        yield scoring
         yield methods.ranking(comparison)
     else:
+        yield f"All cohorts were scored as {first.cohort} was. {scoring}"
         yield _by_cohort(scores, parts, "mcc", "Held-out MCC on each cohort", ".3f")
         yield _by_cohort(scores, parts, "runtime_s", "Runtime in seconds on each cohort", ",.1f")
     shown = [*_SEVEN, "random_mcc", "n_genes", "runtime_s"]
@@ -157,7 +163,8 @@ def _best_models(cohort: str, comparison: Comparison) -> Iterator[Block]:
 def _trials(parts: list[Part]) -> Iterator[Block]:
     trials = {part.cohort: part.trials for part in parts if part.trials is not None}
     for parameter in dict.fromkeys(name for table in trials.values() for name in _parameters(table)):
-        yield methods.parameter_study({name: t for name, t in trials.items() if parameter in t}, parameter)
+        studied = {cohort: table for cohort, table in trials.items() if parameter in table}
+        yield methods.parameter_study(studied, parameter, parts[0].title)
 
 
 def _parameters(trials: pd.DataFrame) -> list[str]:

@@ -66,18 +66,24 @@ def _gene_table(result: Result) -> Table | None:
 def _accuracy(result: Result) -> list[Block]:
     return [
         f"Each sample was classified by genes and a classifier chosen without it. {wording.MCC}",
+        *performance(result),
+        accuracy.clinical_gain(result),
+        accuracy.permutations(result),
+    ]
+
+
+def performance(result: accuracy.Scored) -> list[Block]:
+    return [
         accuracy.confusion(result),
         _class_table(result),
         accuracy.roc(result),
         accuracy.precision_recall(result),
         accuracy.calibration(result),
         _diagnostic_table(result),
-        accuracy.clinical_gain(result),
-        accuracy.permutations(result),
     ]
 
 
-def _class_table(result: Result) -> Table | None:
+def _class_table(result: accuracy.Scored) -> Table | None:
     per_class = pd.DataFrame.from_dict(result.metrics["per_class"], orient="index")
     return tabulate(
         per_class.rename_axis("class").reset_index(),
@@ -89,7 +95,7 @@ def _class_table(result: Result) -> Table | None:
     )
 
 
-def _diagnostic_table(result: Result) -> Table | None:
+def _diagnostic_table(result: accuracy.Scored) -> Table | None:
     metrics = result.metrics
     rows = [
         {"Measure": label, "Estimate": metrics[key], "95% interval": interval(metrics, key, ".1%") or None}

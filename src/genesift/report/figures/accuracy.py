@@ -1,6 +1,7 @@
 """How well the panel classifies samples that it never saw."""
 
 from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -29,14 +30,24 @@ _HEIGHT = 210
 Curve = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def confusion_counts(result: Result) -> np.ndarray:
+class Scored(Protocol):
+    """The `metrics` and `predictions` of a `Result`, or of a panel's validation on a new cohort."""
+
+    @property
+    def metrics(self) -> dict[str, Any]: ...
+
+    @property
+    def predictions(self) -> pd.DataFrame: ...
+
+
+def confusion_counts(result: Scored) -> np.ndarray:
     """Samples by true and predicted class, averaged over the repeats."""
     classes, calls = list(result.metrics["classes"]), result.predictions
     table = calls.groupby(["label", "predicted"]).size().unstack(fill_value=0)
     return table.reindex(index=classes, columns=classes, fill_value=0).to_numpy() / calls["repeat"].nunique()
 
 
-def confusion(result: Result, title: str = "Confusion matrix") -> Figure | None:
+def confusion(result: Scored, title: str = "Confusion matrix") -> Figure | None:
     if result.predictions.empty:
         return None
     repeats = result.predictions["repeat"].nunique()
@@ -75,7 +86,7 @@ def fold_curves(predictions: pd.DataFrame, name: str, curve: Curve) -> np.ndarra
 
 
 @figure
-def roc(result: Result) -> Drawn | None:
+def roc(result: Scored) -> Drawn | None:
     drawn = _class_curves(result, true_positive_rates, "1 \N{MINUS SIGN} specificity", "Sensitivity")
     if drawn is None:
         return None
@@ -85,7 +96,7 @@ def roc(result: Result) -> Drawn | None:
 
 
 @figure
-def precision_recall(result: Result) -> Drawn | None:
+def precision_recall(result: Scored) -> Drawn | None:
     drawn = _class_curves(result, precisions, "Recall", "Precision")
     if drawn is None:
         return None
@@ -96,7 +107,7 @@ def precision_recall(result: Result) -> Drawn | None:
     return Drawn(drawn.axes, "Precision and recall", caption)
 
 
-def _class_curves(result: Result, curve: Curve, x: str, y: str) -> Drawn | None:
+def _class_curves(result: Scored, curve: Curve, x: str, y: str) -> Drawn | None:
     positive = result.metrics["positive"]
     names = list(result.metrics["classes"]) if positive is None else [positive]
     found = {name: rows for name in names if len(rows := fold_curves(result.predictions, name, curve))}
@@ -117,7 +128,7 @@ def _class_curves(result: Result, curve: Curve, x: str, y: str) -> Drawn | None:
 
 
 @figure
-def calibration(result: Result) -> Drawn | None:
+def calibration(result: Scored) -> Drawn | None:
     metrics, calls = result.metrics, result.predictions
     if "probability" not in calls or calls.empty:
         return None

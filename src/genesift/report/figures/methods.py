@@ -8,7 +8,7 @@ import pandas as pd
 from genesift.evaluation.comparison import Comparison
 from genesift.report.canvas import (
     ACCENT,
-    COLOURS,
+    CONTRAST,
     INK,
     PALE,
     WIDE,
@@ -20,9 +20,10 @@ from genesift.report.canvas import (
     plot,
     whole_ticks,
 )
-from genesift.report.charts import curves, grid, intervals, log_axis
+from genesift.report.charts import curves, grid, intervals, log_axis, steady_y
 
-_RANDOM = dot(color=COLOURS[8], marker="|", markeredgewidth=1.6, markersize=10)
+_BEATEN = "#8d97a2"
+_RANDOM = dot(color=CONTRAST, marker="|", markeredgewidth=1.6, markersize=10)
 _LARGEST_BUBBLE = 420
 
 
@@ -33,9 +34,9 @@ def ranking(comparison: Comparison) -> Drawn | None:
         return None
     beaten = table["difference_high"] < 0
     key = {"Not clearly below the best": dot(color=ACCENT, markersize=6.5)}
-    key |= {"Clearly below it": dot(color=INK, markersize=6.5)} if beaten.any() else {}
+    key |= {"Clearly below it": dot(color=_BEATEN, markersize=6.5)} if beaten.any() else {}
     key |= {"Random panels of the same size": _RANDOM} if table["random_mcc"].notna().any() else {}
-    colours = [INK if below else ACCENT for below in beaten]
+    colours = [_BEATEN if below else ACCENT for below in beaten]
     axes = intervals(table[["mcc", "mcc_low", "mcc_high"]], "Held-out MCC", colours, key=key, width=WIDE)
     axes.plot(table["random_mcc"].astype(float), np.arange(len(table)), **_RANDOM)
     return Drawn(
@@ -106,7 +107,8 @@ def repeated_runs(
     for place, (name, own) in enumerate(runs.groupby("method", sort=False)):
         across = np.arange(1, len(own) + 1) + 0.5 * ((place + 0.5) / len(colours) - 0.5)
         up = own["optimistic_accuracy" if optimistic else "accuracy"]
-        axes.scatter(across, up, own["n_genes"] * scale, colours[name], alpha=0.7, edgecolors="white")
+        look = {"alpha": 0.7, "edgecolors": "white", "zorder": 2 + 1 / own["n_genes"].mean()}
+        axes.scatter(across, up, own["n_genes"] * scale, colours[name], **look)
         if optimistic:
             axes.axhline(own["accuracy"].mean(), color=colours[name], linestyle="--", linewidth=1)
     axes.margins(0.04, 0.12)
@@ -119,7 +121,7 @@ def repeated_runs(
 
 
 @figure
-def parameter_study(trials: Mapping[str, pd.DataFrame], parameter: str) -> Drawn | None:
+def parameter_study(trials: Mapping[str, pd.DataFrame], parameter: str, title: str) -> Drawn | None:
     """The mean MCC at each value of a parameter, with a line for each cohort's trials."""
     means = {cohort: table.groupby(parameter)["mcc"].mean().dropna() for cohort, table in trials.items()}
     lines = {cohort: (mean.index, mean) for cohort, mean in means.items() if len(mean)}
@@ -127,5 +129,6 @@ def parameter_study(trials: Mapping[str, pd.DataFrame], parameter: str) -> Drawn
         return None
     key = {cohort: look | {"linestyle": "-"} for cohort, look in looks(lines).items()}
     axes = curves(lines, parameter, "Held-out MCC", key=key)
+    steady_y(axes, 0.1)
     caption = "Trials share their folds. The highest point of a line is somewhat optimistic."
-    return Drawn(axes, f"MCC against {parameter}", caption)
+    return Drawn(axes, title, caption)
