@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Text that a spreadsheet would run, behind any apostrophes that would make our own guard ambiguous.
-_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d*\.?\d*$)[^+-])")
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d*\.?\d*$|[-+/ ]*$))")
 
 
 def cache_folder() -> Path:
@@ -69,7 +69,6 @@ def read_csv(path: Path, text: tuple[str, ...] = ()) -> "pd.DataFrame":
         dtype=dict.fromkeys(text, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return _map_text(table, _unguard)
 

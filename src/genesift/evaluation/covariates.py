@@ -8,6 +8,8 @@ import pandas as pd
 
 from genesift.errors import UserError, listing
 
+_HOPELESS = 0.25  # The false discovery rate from which a gene gets no trust of its own.
+
 
 @dataclass(frozen=True)
 class Covariates:
@@ -58,13 +60,49 @@ def check_covariates(table: pd.DataFrame) -> None:
             )
 
 
-def residuals(X: np.ndarray, design: np.ndarray) -> np.ndarray:
-    """Each gene less its least-squares fit on the design, keeping its mean."""
-    centred = design - design.mean(0)
-    basis, sizes, _ = np.linalg.svd(centred / np.maximum(centred.std(0), 1e-12), full_matrices=False)
-    basis = basis[:, sizes > 1e-6 * np.sqrt(len(X))].astype(X.dtype)
+def residuals(X: np.ndarray, coded: np.ndarray) -> np.ndarray:
+    """Each gene less its least-squares fit on the coded covariates, keeping its mean."""
+    basis = _basis(coded).astype(X.dtype)
     fitted = np.dot(basis, basis.T @ X)
     return np.subtract(X, fitted, out=fitted)
+
+
+class Evidence:
+    """How sure it is that each gene tells the class beyond the covariates, by a partial F-test.
+
+    The best of thousands of genes look good by chance, and a classifier would trust them over a covariate
+    that really predicts. So a searched-for gene is judged by its false discovery rate among `searched`.
+    """
+
+    def __init__(self, adjusted: np.ndarray, coded: np.ndarray, y: np.ndarray, searched: np.ndarray) -> None:
+        classes = _basis(residuals(np.eye(y.max() + 1)[y], coded), standardise=False).astype(adjusted.dtype)
+        centred = adjusted - adjusted.mean(0)
+        total = np.maximum(np.einsum("ij,ij->j", centred, centred), 1e-12)
+        self._explained = (np.square(classes.T @ centred).sum(0) / total).clip(0, 1)
+        self._freedom = max(classes.shape[1], 1), max(len(y) - 1 - coded.shape[1] - classes.shape[1], 1)
+        self._searched, self._rivals = searched, np.sort(-self._explained[searched])
+
+    def emphasis(self, genes: np.ndarray, n_coded: int) -> np.ndarray:
+        """Factors for the standardised genes and then covariates, whose squares average 1."""
+        from scipy.special import betaincc
+
+        explained = self._explained[genes]
+        chance = betaincc(self._freedom[0] / 2, self._freedom[1] / 2, explained)
+        rank = np.maximum(self._rivals.searchsorted(-explained, "right"), 1)
+        chance = np.where(np.isin(genes, self._searched), chance * len(self._rivals) / rank, chance)
+        trust = (1 - chance / _HOPELESS).clip(0, 1)
+        # A gene may help only beside the others, so each has a share in the panel's trust.
+        trust = np.maximum(trust, max(trust.sum() / 2, 0.01) / len(genes))
+        weights = np.append(trust, np.full(n_coded, max(1, trust.sum() / 3 / n_coded)))
+        return np.sqrt(weights / weights.mean())
+
+
+def _basis(columns: np.ndarray, standardise: bool = True) -> np.ndarray:
+    """An orthonormal basis of the centred columns."""
+    centred = columns - columns.mean(0)
+    scale = np.maximum(centred.std(0), 1e-9) if standardise else 1
+    basis, sizes, _ = np.linalg.svd(centred / scale, full_matrices=False)
+    return basis[:, sizes > 1e-4]
 
 
 def _levels(column: pd.Series) -> pd.Series:

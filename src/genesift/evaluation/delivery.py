@@ -74,7 +74,7 @@ def _optimistic_figures(parts: Parts, genes: np.ndarray) -> dict[str, Any]:
     """The PGSA paper's figure: the best kernel's 5-fold accuracy on the samples that chose the genes."""
     design = parts.design
     folds = replace(design.protocol, folds=5).split(design.y, design.groups, None, 1, design.seed)
-    panel = replace(parts, train=parts.train[:, genes])
+    panel = replace(parts, train=parts.train[:, genes], train_clinical=parts.train_clinical[:, :0])
     calls = {}
     for name in ("svm_linear", "svm_quadratic", "svm_cubic", "svm_rbf"):
         with_kernel = replace(panel, design=replace(design, classifier=name))

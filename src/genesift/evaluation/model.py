@@ -8,7 +8,7 @@ import pandas as pd
 
 from genesift.evaluation.calibration import Calibration
 from genesift.evaluation.covariates import Covariates
-from genesift.scoring.classifiers import Classifier, fit_classifier
+from genesift.scoring.classifiers import Classifier
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +55,3 @@ class Model:
             stored["positive"],
             stored["threshold"],
         )
-
-
-def fit_combined(
-    name: str, genes: np.ndarray, design: np.ndarray, y: np.ndarray, n_classes: int
-) -> Classifier:
-    """Fit on genes and coded covariates, the two blocks weighing the same so that neither drowns the other."""
-    widths = np.array([genes.shape[1], design.shape[1]])
-    emphasis = np.repeat(np.sqrt(widths.sum() / (2 * widths)), widths) if widths.all() else None
-    return fit_classifier(name, np.hstack([genes, design]), y, n_classes, emphasis)

@@ -13,11 +13,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from genesift.data.preprocess import Preprocess
 from genesift.errors import UserError
-from genesift.evaluation.covariates import Covariates, residuals
+from genesift.evaluation.covariates import Covariates, Evidence, residuals
 from genesift.evaluation.design import Design
-from genesift.evaluation.model import fit_combined
 from genesift.evaluation.protocols import Fold
-from genesift.scoring.classifiers import Classifier
+from genesift.scoring.classifiers import Classifier, fit_classifier
 from genesift.selectors.base import GeneSelector
 from genesift.selectors.pool import Forests
 
@@ -93,11 +92,20 @@ class Parts:
     def free(self) -> np.ndarray:
         return np.flatnonzero(self.design.rules[1][self.preprocess.kept_])
 
+    @cached_property
+    def adjusted(self) -> np.ndarray:
+        """The training values less what the covariates explain."""
+        return residuals(self.train, self.train_clinical) if self.train_clinical.size else self.train
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.adjusted, self.train_clinical, self.y, self.free)
+
     def offered(self, selector: GeneSelector) -> tuple[np.ndarray, np.ndarray]:
-        """The columns that the selector sees, and their training values less what the covariates explain."""
-        columns = np.union1d(self.free, self.included) if _complements(selector) else self.free
-        values = self.train if len(columns) == self.train.shape[1] else self.train[:, columns]
-        return columns, residuals(values, self.train_clinical) if self.train_clinical.size else values
+        """The columns that the selector sees, and their adjusted values."""
+        with_included = _complements(selector) and len(self.included)
+        columns = np.union1d(self.free, self.included) if with_included else self.free
+        return columns, self.adjusted if len(columns) == self.train.shape[1] else self.adjusted[:, columns]
 
     def choose(self, selector: GeneSelector, threads: int, forests: Forests | None = None) -> Choice:
         """Fit a copy of the selector, under the design's gene rules."""
@@ -129,9 +137,10 @@ class Parts:
         return [np.concatenate([self.included, columns[columns >= 0]])[:size] for columns in drawn]
 
     def fit(self, genes: np.ndarray, clinical: bool = True) -> Classifier:
-        covariates = self.train_clinical if clinical else self.train_clinical[:, :0]
-        design = self.design
-        return fit_combined(design.classifier, self.train[:, genes], covariates, self.y, len(design.classes))
+        coded = self.train_clinical if clinical else self.train_clinical[:, :0]
+        emphasis = self.evidence.emphasis(genes, coded.shape[1]) if coded.size and len(genes) else None
+        values = np.hstack([self.train[:, genes], coded])
+        return fit_classifier(self.design.classifier, values, self.y, len(self.design.classes), emphasis)
 
     def score(self, genes: np.ndarray, clinical: bool = True) -> np.ndarray:
         """The test part's class scores from a classifier on these genes, and on any covariates."""

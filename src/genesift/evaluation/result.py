@@ -34,6 +34,7 @@ class Result:
     samples : `sample`, `label`, any `group` and `batch`, and the checks `depth`, `detected`, `pc1`,
         `pc2` and `outlier`.
     expression : The panel's preprocessed values, a column per gene and a row per row of `samples`.
+    background : Each `gene` that passed the filters, which enrichment compares the panel with.
     panel : What classifies new samples.
     """
 
@@ -48,6 +49,7 @@ class Result:
     runs: pd.DataFrame
     samples: pd.DataFrame
     expression: pd.DataFrame
+    background: pd.DataFrame
     panel: Panel = field(kw_only=True)
 
     def __repr__(self) -> str:

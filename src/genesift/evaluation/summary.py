@@ -92,6 +92,7 @@ def summarise(
         runs=pd.DataFrame([_run_row(calls, run) for run in runs]),
         samples=samples,
         expression=pd.DataFrame(values, columns=genes["gene"].tolist()),
+        background=pd.DataFrame({"gene": design.cohort.X.columns[parts.preprocess.kept_].astype(str)}),
         panel=build_panel(
             design.cohort, parts.preprocess, genes["gene"].tolist(), design.classes, model, values
         ),

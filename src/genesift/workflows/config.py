@@ -111,6 +111,9 @@ class Request:
         tree = self._compose(picked)
         _load(tree, saved)
         for override in values:
+            # An experiment hands these to its parts, which check them.
+            if "parts" in tree.get("experiment", {}) and _section(override.key) in ("method", "sweep"):
+                continue
             self._check_owner(override, tree)
             _apply(tree, override)
         if self.command == "compare":
@@ -260,11 +263,11 @@ def _apply(tree: Config, override: Override, strict: bool = False) -> None:
         raise _unknown(key, tree)
     if override.prefix == "~" and opened:
         node.pop(last, None)
-    elif isinstance(node.get(last), dict) and key not in _OPEN and not opened:
-        if not isinstance(override.value, dict):
-            raise UserError(f"{key} holds the keys {listing(node[last], 30)}: set them as {key}.KEY=VALUE.")
+    elif isinstance(node.get(last), dict) and isinstance(override.value, dict):
         for name, value in override.value.items():
             _apply(tree, replace(override, key=f"{key}.{name}", value=value), strict)
+    elif isinstance(node.get(last), dict) and not opened:
+        raise UserError(f"{key} holds several keys ({listing(node[last], 30)}): set them as {key}.KEY=VALUE.")
     else:
         node[last] = _literal(override.value) if key in (*PATHS, "out") and override.word else override.value
 

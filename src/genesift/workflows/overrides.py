@@ -25,6 +25,7 @@ _LISTS = (
     *(f"dataset.{key}" for key in keys.TEXT_LIST_KEYS),
     "preprocess.reference_genes",
     "experiment.cohorts",
+    "experiment.only",
 )
 _TEXT_OR_LIST = (*PATHS, *_LISTS, "predict.reference")
 _ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]*?))\s*(?:,|$)""")

@@ -1,13 +1,20 @@
 """`genesift report`: rebuild a result's biology and report without selecting again."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
+
+from genesift.biology.analyse import analyse
+from genesift.biology.result import Biology
 from genesift.biology.settings import Settings
+from genesift.console import say
 from genesift.errors import UserError
-from genesift.evaluation.design import Design
 from genesift.evaluation.result import Result
-from genesift.files import write_text
+from genesift.files import read_csv, write_text
 from genesift.workflows import select, summary
 from genesift.workflows.config import Config, Job, to_yaml
 from genesift.workflows.setup import build_design
@@ -28,26 +35,41 @@ def run(job: Job) -> None:
     explain = None
     for path in folders:
         result, own = Result.load(path), replace(job.request, saved=path / "config.yaml").job()
-        explain = explain or select.explainer(_same_design(own.config, result), own.config)
+        explain = explain or _explainer(own.config, result)
         origin = replace(select.provenance(own), command=result.metrics["command"])
-        biology = select.write_explanation(result, path, explain, origin)
+        biology = select.write_explanation(result, path, partial(explain, path), origin)
         write_text(path / "config.yaml", to_yaml(own.config))
         summary.print_biology(biology)
         summary.print_places(path)
 
 
-def _same_design(config: Config, result: Result) -> Design:
-    """Co-expression and the enrichment's background need the whole cohort, so it is read again."""
-    unrestricted = config | {"genes": dict.fromkeys(config["genes"]), "compute": {"name": "local"}}
+def _explainer(config: Config, result: Result) -> Callable[[Path, Result], Biology]:
+    """Co-expression needs the whole cohort. Where that can no longer be read, the earlier tables stay."""
     try:
-        design = build_design(unrestricted)
-    except UserError as error:
-        raise UserError(
-            f"The result's cohort must be read again; if it has moved, set dataset.path.\n{error}"
-        ) from error
-    if design.cohort.digest != result.metrics["digest"]:
-        raise UserError(
-            f"{design.cohort.source} is not the cohort that this result came from: its content differs. "
-            "Set dataset.path to the original."
+        design = build_design(
+            config | {"genes": dict.fromkeys(config["genes"]), "compute": {"name": "local"}}
         )
-    return design
+        if design.cohort.digest != result.metrics["digest"]:
+            raise UserError(f"{design.cohort.source} has changed since.")
+    except UserError as error:
+        say(f"Co-expression is kept as it was, since the cohort cannot be read again: {error}")
+        return partial(_without_cohort, Settings(**config["biology"]))
+    explain = select.explainer(design, config)
+    return lambda folder, result: explain(result)
+
+
+def _without_cohort(settings: Settings, folder: Path, result: Result) -> Biology:
+    settings = replace(settings, analyses=[name for name in settings.analyses if name != "coexpression"])
+    no_values = pd.DataFrame(columns=result.background["gene"], dtype=float)
+    biology = analyse(result.genes["gene"].tolist(), no_values, pd.Series(), settings=settings)
+    files = [
+        folder / f"{name}.csv" for name in ("differential_expression", "coexpression", "coexpression_summary")
+    ]
+    earlier: dict[str, Any] = {
+        path.stem: read_csv(path, ("gene", "class")).convert_dtypes(
+            convert_floating=False, convert_boolean=False, convert_string=False
+        )
+        for path in files
+        if path.exists()
+    }
+    return replace(biology, **earlier)
