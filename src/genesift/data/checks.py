@@ -5,7 +5,7 @@ import pandas as pd
 
 from genesift.data.blocks import column_means, row_blocks
 from genesift.data.cohort import Cohort
-from genesift.data.normalize import learn_unit
+from genesift.data.normalize import Unit, learn_unit
 from genesift.data.scale import UNDETERMINED_CT, detect_scale, spaced
 
 _MAPPED_GENES = 1000
@@ -16,10 +16,13 @@ def check_samples(cohort: Cohort, values: np.ndarray) -> pd.DataFrame:
 
     `depth` is the total of counts or linear values, else the mean of the file's values. `detected` counts
     the genes above the cohort's lowest level. `pc1` and `pc2` are principal components of the most
-    variable genes, and `.attrs["explained"]` has their shares of the variance. An `outlier` is far from
-    even its nearest neighbours, so a small class is not one.
+    variable genes, and `.attrs["explained"]` has their shares of the variance. An `outlier` has under a
+    tenth of the median total, or is far from even its nearest neighbours, which a small class is not.
     """
-    depth, detected = _depth_and_detected(cohort)
+    raw = cohort.X.to_numpy(np.float32)
+    unit = learn_unit(raw, detect_scale(raw) if cohort.scale == "auto" else cohort.scale, UNDETERMINED_CT)
+    depth, detected = _depth_and_detected(raw, unit)
+    shallow = unit.is_linear & (depth < np.median(depth) / 10)
     components, explained = _principal_components(_most_variable(values))
     table = pd.DataFrame(
         {
@@ -27,7 +30,7 @@ def check_samples(cohort: Cohort, values: np.ndarray) -> pd.DataFrame:
             "detected": detected,
             "pc1": components[:, 0],
             "pc2": components[:, 1],
-            "outlier": _isolated(values[:, spaced(values.shape[1], _MAPPED_GENES)]),
+            "outlier": shallow | _isolated(values[:, spaced(values.shape[1], _MAPPED_GENES)]),
         },
         index=cohort.X.index,
     )
@@ -35,9 +38,7 @@ def check_samples(cohort: Cohort, values: np.ndarray) -> pd.DataFrame:
     return table
 
 
-def _depth_and_detected(cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
-    raw = cohort.X.to_numpy(np.float32)
-    unit = learn_unit(raw, detect_scale(raw) if cohort.scale == "auto" else cohort.scale, UNDETERMINED_CT)
+def _depth_and_detected(raw: np.ndarray, unit: Unit) -> tuple[np.ndarray, np.ndarray]:
     floor = np.nanmin(raw) if unit.scale == "log" else 0
     # A table keeps each gene's values together, so this walks along the genes.
     means, known = column_means(raw.T)

@@ -103,8 +103,8 @@ def choose_method(X: np.ndarray, unit: Unit) -> str:
     seen = glimpse(X)
     logs = unit.log(seen)
     levels = row_medians(np.where(logs >= row_medians(logs)[:, None], logs, np.nan))
-    # Genes that all stand at one level are z-scores or ratios, whose shifts may be the biology.
-    centred = known_mean(logs, axis=0).std() < 0.5
+    # Genes that all stand near zero are z-scores or ratios, whose shifts may be the biology.
+    centred = unit.scale == "log" and np.abs(known_mean(logs, axis=0)).mean() < 0.5
     if levels.std() < 0.25 or centred:
         return "none"
     sequenced = unit.is_linear and np.any(seen == 0) and not np.any(seen < 0)

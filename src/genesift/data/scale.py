@@ -63,7 +63,7 @@ def _with_negatives(finite: np.ndarray, high: float) -> str | None:
     if high > 100:
         return "linear"
     centred = np.mean(finite < 0) >= 0.25
-    return "log" if finite[-1] <= HIGHEST_LOG or (centred and high <= _HIGHEST_LOG / 2) else None
+    return "log" if finite[-1] <= HIGHEST_LOG or (centred and high <= HIGHEST_LOG / 2) else None
 
 
 def _small(seen: np.ndarray, finite: np.ndarray) -> str | None:

@@ -84,7 +84,7 @@ class Panel:
         -------
         `sample`, `predicted`, `probability_<class>` and `unusual` (far from all training samples). With
         `align="reference"`, also `reference`: those samples' class was given, so leave them out of metrics.
-        `.attrs["notes"]` has sentences for the user, and `.attrs["scores"]` the classifier's scores.
+        `.attrs["notes"]` has sentences for the user.
         """
         cohort = X if isinstance(X, Cohort) else Cohort(X, covariates=X)
         table = self._table(cohort.X)
@@ -107,7 +107,7 @@ class Panel:
             | {"unusual": unusual}
             | ({} if rows is None else {"reference": np.isin(np.arange(len(table)), rows)})
         )
-        predictions.attrs = {"notes": notes, "scores": scores.tolist()}
+        predictions.attrs["notes"] = notes
         return predictions
 
     def save(self, path: str | Path) -> None:

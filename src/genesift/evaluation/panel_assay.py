@@ -76,15 +76,12 @@ class Assay:
                 "and predict.reference_class; or predict.align=cohort, for 20 or more samples whose mix "
                 "of classes is like the training cohort's."
             )
-        unusual = profile.unusual(distances)
         notes = [f"Read the values as {description}."] if description else []
         if not wide:
             notes.append("With so few of the training genes, another platform or unit may go unnoticed.")
         if objection:
             notes.append(f"The values do not fit the training ones: {objection}. Distrust the predictions.")
-        elif unusual.any():
-            notes.append(f"Far from all training samples, so less reliable: {listing(X.index[unusual])}.")
-        return self.transform.apply(raw, batch), unusual, notes
+        return self.transform.apply(raw, batch), profile.unusual(distances), notes
 
     def _distances(self, raw: np.ndarray, profile: Profile) -> np.ndarray:
         return profile.distances(log_values(raw, self.transform.normalizer, profile.columns))
