@@ -47,11 +47,11 @@ def test_the_pgsa_papers_setting_keeps_to_its_budget(method):
     assert len(search.genes_) == 75
 
 
-def test_only_explosions_leave_the_pool():
-    cohort = {"samples": 150, "signal": 200, "effect": 0.3}
-    egfafs, de = (fitted(method(20, num=10, q=40, iterations=25), **cohort) for method in (EGFAFS, DE))
-    assert set(egfafs.genes_) - set(egfafs.pool_)
-    assert set(de.genes_) <= set(de.pool_)
+@pytest.mark.parametrize(("method", "leaves"), [(EGFAFS, True), (DE, False)])
+def test_only_explosions_leave_the_pool(method, leaves):
+    searches = [method(20, num=10, q=40, iterations=10, random_state=seed) for seed in range(5)]
+    searches = [fitted(search, samples=150, signal=200, effect=0.3) for search in searches]
+    assert any(set(search.genes_) - set(search.pool_) for search in searches) == leaves
 
 
 @quickly

@@ -45,7 +45,7 @@ class State(NamedTuple):
 @step
 def solve(
     rows: Rows, state: State, spans: np.ndarray, costs: np.ndarray, a: int, b: int, weights: np.ndarray
-) -> float:
+) -> np.floating:
     """Fit class a against the later class b, from weights of zero, and return the intercept."""
     pair = (spans[a, 0], spans[a, 1]), (spans[b, 0], spans[b, 1])
     _start(state, pair)

@@ -106,14 +106,14 @@ _NO_PRODUCTS = np.empty((0, 0), np.float32)
 
 def _products(problem: Problem, genes: np.ndarray) -> np.ndarray:
     """x.z of each training sample with every sample, and in one more row x.x of every sample."""
-    training = problem.training
+    training, used = problem.training, problem.spans[-1, 1]
     products = np.zeros((training + 1, len(problem.order)), np.float32)
     for block in np.array_split(genes, -(-len(genes) // _GENES_AT_ONCE)):
         panel = np.empty((1, len(block), len(problem.order)), np.float32)
         _gather(problem, block, panel)
-        train, validation = panel[0, :, :training], panel[0, :, training:]
-        products[:-1, :training] += train.T @ train  # NumPy sees the symmetry and does half the work.
-        products[:-1, training:] += train.T @ validation
+        train, validation = panel[0, :, :used], panel[0, :, training:]
+        products[:used, :used] += train.T @ train  # NumPy sees the symmetry and does half the work.
+        products[:used, training:] += train.T @ validation
         products[-1, training:] += np.einsum("gs,gs->s", validation, validation)
     products[-1, :training] = products.diagonal()[:training]
     return products
@@ -121,18 +121,20 @@ def _products(problem: Problem, genes: np.ndarray) -> np.ndarray:
 
 @kernel
 def _gather(problem: Problem, genes: np.ndarray, panel: np.ndarray) -> None:
-    """Fill a panel of tile x gene x sample."""
+    _fill_panel(problem, genes, panel, np.empty(len(problem.order), np.float32))
+
+
+@step
+def _fill_panel(problem: Problem, genes: np.ndarray, panel: np.ndarray, row: np.ndarray) -> None:
+    """Fill a panel of tile x gene x sample, by way of a spare `row`."""
     tiles, _, size = panel.shape
     for place, gene in enumerate(genes):
         values, offset, factor = problem.values[gene], problem.offsets[gene], problem.factors[gene]
+        for t in range(len(row)):
+            row[t] = values[problem.order[t]]
         for tile in range(tiles):
-            samples, row = problem.order[tile * size :], panel[tile, place]
-            for t in range(size):
-                row[t] = values[samples[t]]
-        for tile in range(tiles):
-            row = panel[tile, place]
             for t in range(0, size, WIDTH):
-                store(row, t, (load(row, t) - offset) * factor)
+                store(panel[tile, place], t, (load(row, tile * size + t) - offset) * factor)
 
 
 @kernel
@@ -164,7 +166,7 @@ def _run(
         if whole:
             _adopt_products(rows, state.diagonal)
         else:
-            _gather(problem, genes, panel)
+            _fill_panel(problem, genes, panel, norms)
             fill_norms(rows, state.diagonal)
             slots[:], slots[-1] = -1, 0
         weights[:] = 0

@@ -47,7 +47,8 @@ class Classifier:
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         check_choice("classifier", stored["name"], CLASSIFIERS)
         arrays = {key: np.array(value) for key, value in stored.items() if isinstance(value, list)}
-        return cls(**(stored | arrays))
+        fields: dict[str, Any] = stored | arrays
+        return cls(**fields)
 
 
 def fit_classifier(

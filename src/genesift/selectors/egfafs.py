@@ -1,5 +1,6 @@
 """EGFAFS: feature selection by the explosion gravitation field algorithm."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -45,10 +46,11 @@ class EGFAFS(PoolSearch):
         fitness = space.fitness
         dust = np.array([rng.choice(space.pool, space.size, replace=False) for _ in range(self.n)])
         fitness(dust)
+        percentile = math.ceil(self.p * (self.n - 1) / 100)
         for _ in range(self.iterations):
             move(dust, fitness.best, rng)
             masses = np.exp(fitness(dust))
-            absorbed = masses < np.percentile(masses, self.p)
+            absorbed = masses < np.sort(masses)[percentile]
             dust[absorbed] = explode(fitness.best, absorbed.sum(), self.u, self.n_features_in_, rng)
             fitness(dust[absorbed])
             yield
