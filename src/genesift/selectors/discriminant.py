@@ -1,52 +1,120 @@
-"""Forward selection on a shrunken linear discriminant."""
+"""The shrunken linear discriminant that sift grows, one gene at a time."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
-from genesift.selectors.moments import class_moments
+from genesift.kernels.forward import add_genes
+from genesift.selectors.moments import Moments, class_moments
+
+_CANDIDATES = 2000
+_POOLED_SAMPLES = 5
+"""A class's own variance is mixed with the pooled one, which counts as this many samples."""
+_CLEAR_TREND = 0.1
+"""The correlation of level with variance, beyond chance, at which the level counts in full."""
 
 
 @dataclass(frozen=True)
 class Path:
-    """Genes in the order added, and the discriminant on every prefix of them."""
+    """Genes in the order added, the overlap that each removed, and the discriminant on them."""
 
     genes: np.ndarray
     gains: np.ndarray
     means: np.ndarray
     factor: np.ndarray
 
-    def distances(self, X: np.ndarray) -> np.ndarray:
-        """Squared Mahalanobis distances, by panel size, sample and class."""
-        whiten = np.linalg.inv(self.factor)
-        samples, centres = whiten @ X[:, self.genes].T, whiten @ self.means.T
+    def distances(self, values: np.ndarray) -> np.ndarray:
+        """Squared Mahalanobis distances by panel size, sample and class, from the values of `genes`."""
+        samples, centres = (
+            solve_triangular(self.factor, part.T, lower=True) for part in (values, self.means)
+        )
         return np.cumsum((samples[:, :, None] - centres[:, None, :]) ** 2, axis=0)
 
 
-def forward(X: np.ndarray, y: np.ndarray, size: int, include: np.ndarray, r: float, f: float) -> Path:
-    moments = class_moments(X, y)
-    size = min(size, X.shape[1])
-    first, second = np.triu_indices(len(moments.counts), 1)
-    weights = np.sqrt(moments.counts[first] * moments.counts[second])
-    weights /= weights.sum()
-    gaps = (moments.means[first] - moments.means[second]).astype(np.float32)
-    varying = moments.variances[moments.variances > 0]
-    variances = (moments.variances + f * (np.median(varying) if len(varying) else 1) + 1e-9).astype(
-        np.float32
-    )
-    rows = np.zeros((size, X.shape[1]), np.float32)
-    genes, losses, separation = np.empty(size, np.intp), np.ones(size + 1), np.zeros(len(first), np.float32)
-    for step in range(size):
-        loss = weights @ (4 / (4 + separation[:, None] + gaps**2 / variances))
-        loss[genes[:step]] = np.inf
-        gene = genes[step] = include[step] if step < len(include) else loss.argmin()
-        losses[step + 1] = loss[gene]
-        residual = (X[:, gene] - moments.means[y, gene]).astype(np.float32)
-        covariance = (1 - r) / moments.freedom * (residual @ X) - rows[:step, gene] @ rows[:step]
-        covariance[gene], covariance[genes[:step]] = variances[gene], 0
-        pivot = np.sqrt(variances[gene])
-        rows[step], gained = covariance / pivot, gaps[:, gene] / pivot
-        separation += gained**2
-        gaps -= gained[:, None] * rows[step]
-        variances = np.maximum(variances - rows[step] ** 2, 1e-9)
-    return Path(genes, -np.diff(losses), moments.means[:, genes], rows[:, genes].T.astype(np.float64))
+@dataclass(frozen=True)
+class Forward:
+    """A forward search for `size` genes, of which `include` come first. `Sift` describes the rest."""
+
+    size: int
+    include: np.ndarray
+    shrinkage: float
+    noise: float
+    abundance: float
+
+    def path(self, X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Path:
+        """Search on these rows, which must hold every class."""
+        moments = class_moments(X, y, rows)
+        noise = self._added_variances(moments)
+        pairs = np.transpose(np.triu_indices(len(moments.counts), 1))
+        contrasts = _Contrasts(moments, noise)
+        columns = self._candidates(contrasts, pairs, moments)
+        means = moments.means[:, columns]
+        spread = np.sqrt(moments.variances[columns] + noise[columns])
+
+        residuals = X[np.ix_(rows, columns)]
+        residuals -= means.astype(np.float32)[y[rows]]
+        residuals *= (np.sqrt((1 - self.shrinkage) / moments.freedom) / spread).astype(np.float32)
+        weights = moments.counts[pairs].prod(1)
+        chosen, losses, factor = add_genes(
+            np.ascontiguousarray(residuals),
+            np.array([contrasts.gaps(*pair, columns) for pair in pairs]),
+            (weights / weights.sum()).astype(np.float32),
+            min(self.size, len(columns)),
+            len(self.include),
+        )
+        gains = -np.diff(losses, prepend=1)
+        return Path(columns[chosen], gains, means[:, chosen], spread[chosen, None] * factor)
+
+    def _added_variances(self, moments: Moments) -> np.ndarray:
+        varies = moments.variances > 0
+        typical = np.median(moments.variances[varies]) if varies.any() else 1.0
+        faintness = _faintness(moments, varies, typical)
+        return typical * (self.noise * np.exp(self.abundance * faintness) + 1e-6)
+
+    def _candidates(self, contrasts: "_Contrasts", pairs: np.ndarray, moments: Moments) -> np.ndarray:
+        """The included columns, then the best markers, of which each pair of classes gets its share."""
+        n_features = len(moments.variances)
+        wanted = max(_CANDIDATES, 2 * self.size)
+        merits = np.zeros(n_features, np.float32)
+        if n_features > wanted:
+            last = -max(wanted // len(pairs), 1)
+            for pair in pairs:
+                gaps = np.abs(contrasts.gaps(*pair))
+                np.maximum(merits, gaps / (np.partition(gaps, last)[last] + 1e-6), out=merits)
+        best = np.argpartition(-merits, min(wanted, n_features) - 1)[:wanted]
+        return np.concatenate([self.include, np.setdiff1d(best, self.include)])
+
+
+class _Contrasts:
+    """Differences between class means, in units of the two classes' own standard deviations."""
+
+    def __init__(self, moments: Moments, noise: np.ndarray) -> None:
+        squares = moments.squares + _POOLED_SAMPLES * moments.variances
+        variances = squares / (moments.counts[:, None] - 1 + _POOLED_SAMPLES)
+        self.spreads = np.sqrt(variances + noise).astype(np.float32)
+        self.means = (moments.means - moments.means[0]).astype(np.float32)
+
+    def gaps(self, first: int, second: int, columns: np.ndarray | slice = slice(None)) -> np.ndarray:
+        means, spreads = self.means, self.spreads
+        return (
+            2
+            * (means[first, columns] - means[second, columns])
+            / (spreads[first, columns] + spreads[second, columns])
+        )
+
+
+def _faintness(moments: Moments, varies: np.ndarray, typical: float) -> np.ndarray:
+    """From 1 for the least expressed genes to -1 for the most.
+
+    A level speaks of precision only on a platform whose variance changes with it. Where it does not, as
+    in z-scores and log ratios, every gene gets 0.
+    """
+    levels = moments.counts @ moments.means / moments.counts.sum()
+    if varies.sum() < 2:
+        return np.zeros_like(levels)
+    faintness = np.tanh((levels[varies].mean() - levels) / np.sqrt(levels[varies].var() + typical))
+    variances = moments.variances[varies]
+    (of_level, shared), (_, of_variance) = np.cov(faintness[varies], variances / (variances + typical))
+    trend = abs(shared) / np.sqrt(of_level * of_variance + 1e-30) - 3 / np.sqrt(len(variances))
+    return faintness * np.clip(trend / _CLEAR_TREND, 0, 1)

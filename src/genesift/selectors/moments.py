@@ -1,6 +1,7 @@
 """Class means and within-class variances, from which the quick methods start."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,15 +10,20 @@ _BLOCK_VALUES = 2**18
 
 @dataclass(frozen=True)
 class Moments:
-    """Samples per class, each class's mean of each gene, and each gene's pooled within-class variance."""
+    """Samples per class, and for each class and gene the mean and the sum of squares about it."""
 
     counts: np.ndarray
     means: np.ndarray
-    variances: np.ndarray
+    squares: np.ndarray
 
     @property
     def freedom(self) -> int:
         return max(int(self.counts.sum()) - len(self.counts), 1)
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        """Each gene's pooled within-class variance."""
+        return self.squares.sum(0) / self.freedom
 
     def f_statistics(self) -> np.ndarray:
         """One-way ANOVA's F: 0 for a constant gene, and finite even where the classes do not vary."""
@@ -27,23 +33,24 @@ class Moments:
         return between / np.maximum(self.variances, between * 1e-12 + 1e-300)
 
 
-def class_moments(X: np.ndarray, y: np.ndarray) -> Moments:
-    """The moments of class codes that run from 0 with none missing. `X` is read in small blocks."""
-    counts = np.bincount(y)
-    means, squares = np.empty((len(counts), X.shape[1])), np.zeros(X.shape[1])
+def class_moments(X: np.ndarray, y: np.ndarray, rows: np.ndarray | None = None) -> Moments:
+    """The moments of these rows, or of all, which must hold every class. `X` is read in small blocks."""
+    rows = np.arange(len(y)) if rows is None else rows
+    counts = np.bincount(y[rows])
+    means, squares = np.zeros((2, len(counts), X.shape[1]))
     height = max(_BLOCK_VALUES // X.shape[1], 8)
     for code, count in enumerate(counts):
-        rows = np.flatnonzero(y == code)
+        members = rows[y[rows] == code]
         # Measured from one of the class's own samples, values lose no precision to a large mean.
-        origin, total = X[rows[0]], np.zeros(X.shape[1])
+        origin, total = X[members[0]], np.zeros(X.shape[1])
         for start in range(0, count, height):
-            block = X[rows[start : start + height]]
+            block = X[members[start : start + height]]
             block -= origin
             total += block.sum(0)
-            squares += np.einsum("ij,ij->j", block, block)
+            squares[code] += np.einsum("ij,ij->j", block, block)
         means[code] = origin + total / count
-        squares -= total**2 / count
-    return Moments(counts, means, np.maximum(squares, 0) / max(len(y) - len(counts), 1))
+        squares[code] -= total**2 / count
+    return Moments(counts, means, np.maximum(squares, 0))
 
 
 def standardised(X: np.ndarray) -> np.ndarray:
