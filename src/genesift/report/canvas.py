@@ -153,7 +153,7 @@ def plot(
 ) -> Axes:
     """Axes of this height on a new figure, with these titles, under a key. An axis titled None is hidden."""
     key = key or {}
-    places = _flow([shorten(name, 44) for name in key], left, width)
+    places = _flow([shorten(name, 30 if width < WIDE and len(key) > 5 else 44) for name in key], left, width)
     total = bottom + height + top + (places[-1][2] + _KEY_ROW + 2 if places else 0)
     sheet = matplotlib.figure.Figure(figsize=(width / 72, total / 72), dpi=72)
     for (name, across, down), look in zip(places, key.values(), strict=True):

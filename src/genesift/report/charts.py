@@ -41,7 +41,8 @@ def curves(series: Points, x: str, y: str, key: Mapping[Any, Look] | None = None
     key = key or (looks(series, lines=True) if len(series) > 1 else {})
     axes = plot(x, y, key=key, **layout)
     for name, (across, up) in series.items():
-        axes.plot(across, up, **{"color": ACCENT, "marker": "o" * (np.size(across) == 1)} | key.get(name, {}))
+        look: Look = {"color": ACCENT, "marker": "o" * (np.size(across) == 1)} | key.get(name, {})
+        axes.plot(across, up, **look)
     axes.grid(axis="y")
     return axes
 
@@ -49,7 +50,8 @@ def curves(series: Points, x: str, y: str, key: Mapping[Any, Look] | None = None
 def scatter(series: Points, x: str, y: str, **layout: Any) -> Axes:
     """A marker for each series, with a key where there are several. The more points, the smaller."""
     key = looks(series)
-    axes = plot(x, y, **{"key": key if len(series) > 1 else None} | layout)
+    layout.setdefault("key", key if len(series) > 1 else None)
+    axes = plot(x, y, **layout)
     size = np.clip(40 / (1 + sum(np.size(across) for across, _ in series.values())) ** 0.4, 2.8, 6.5)
     for name, (across, up) in series.items():
         rare_on_top = 2 + 1 / (2 + np.size(across))
@@ -67,7 +69,8 @@ def bars(
 ) -> Axes:
     """A named horizontal bar for each value, with any note at its end."""
     ends = np.asarray(values, dtype=float)
-    axes = plot_rows(names, x, **{"right": 14 + text_width(notes)} | layout)
+    layout.setdefault("right", 14 + text_width(notes))
+    axes = plot_rows(names, x, **layout)
     rows = np.arange(len(ends))
     boxes(axes, 0, ends, rows - 0.36, rows + 0.36, facecolors=colours)
     axes.set_xlim(0, np.nanmax(ends, initial=0) or 1)
@@ -78,7 +81,8 @@ def bars(
 
 def intervals(estimates: pd.DataFrame, x: str, colours: Sequence[str] = (), **layout: Any) -> Axes:
     """A forest plot of a table with a row per name, and columns for the value and its low and high ends."""
-    axes = plot_rows(list(estimates.index), x, **{"pitch": 22, "right": 44} | layout)
+    layout = {"pitch": 22, "right": 44} | layout
+    axes = plot_rows(list(estimates.index), x, **layout)
     beside = axes.get_yaxis_transform()
     for row, (value, low, high) in enumerate(estimates.to_numpy(dtype=float, na_value=np.nan)):
         colour = colours[row] if colours else ACCENT
@@ -131,7 +135,8 @@ def boxes(
     """Many rectangles as one artist."""
     x0, x1, y0, y1 = np.broadcast_arrays(left, right, low, high)
     corners = np.stack([x0, y0, x1, y0, x1, y1, x0, y1], axis=-1).reshape(-1, 4, 2)
-    axes.add_collection(PolyCollection(list(corners), **{"linewidths": 0} | look))
+    look.setdefault("linewidths", 0)
+    axes.add_collection(PolyCollection(list(corners), **look))
     axes.autoscale_view()
 
 

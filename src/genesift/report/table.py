@@ -25,7 +25,7 @@ _COLUMNS = {
     "effect_size": ("Effect size", ".2f"),
     "f1": ("F1", ".3f"),
     "fold_enrichment": ("Fold enrichment", ".1f"),
-    "frequency": ("Folds that chose it", ".0%"),
+    "frequency": ("Chosen in folds", ".0%"),
     "gain": ("Gain", "+.3f"),
     "gene": ("Gene", ""),
     "log2_fold_change": ("log\N{SUBSCRIPT TWO} fold change", "+.2f"),

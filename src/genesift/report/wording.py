@@ -136,7 +136,7 @@ def _against_clinic(metrics: Metrics) -> str:
 
 
 def _against_random(metrics: Metrics) -> str:
-    random = metrics.get("random_mcc")
+    random = metrics["random_mcc"]
     if not (known(random) and known(metrics["mcc"])):
         return ""
     lead = round(metrics["mcc"], 2) - round(random, 2)
@@ -149,7 +149,7 @@ def _against_random(metrics: Metrics) -> str:
 
 
 def _stability(metrics: Metrics) -> str:
-    if not known(stability := metrics.get("stability")):
+    if not known(stability := metrics["stability"]):
         return ""
     # The bands of Nogueira, Sechidis and Brown.
     if stability > 0.75:

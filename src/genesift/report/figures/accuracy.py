@@ -15,6 +15,7 @@ from genesift.report.canvas import (
     PALE,
     Drawn,
     Figure,
+    Look,
     figure,
     plot,
     swatch,
@@ -173,7 +174,7 @@ def _against_controls(result: Result, kind: str, noun: str) -> Drawn | None:
     values = result.controls.loc[result.controls["kind"] == kind, "mcc"].dropna().to_numpy(dtype=float)
     if not len(values) or not known(metrics["mcc"]):
         return None
-    own = {"color": ACCENT, "linewidth": 2}
+    own: Look = {"color": ACCENT, "linewidth": 2}
     key = {f"{noun.capitalize()}s": swatch(PALE), "This panel, with its 95% interval": own}
     axes = plot("MCC", "Count", key=key)
     span = min(values.min(), 0), 1.0

@@ -19,6 +19,7 @@ from genesift.report.canvas import (
     PALE,
     WIDE,
     Drawn,
+    Look,
     dot,
     figure,
     plot,
@@ -64,7 +65,8 @@ def coexpression(biology: Biology) -> Drawn | None:
     if degrees is None or panel is None or degrees.empty:
         return None
     networks = {name: part["degree"].to_numpy() for name, part in degrees.groupby("class", sort=False)}
-    gene, median = dot(color=CONTRAST, markersize=5), {"color": INK, "linewidth": 1.2}
+    gene = dot(color=CONTRAST, markersize=5)
+    median: Look = {"color": INK, "linewidth": 1.2}
     key = {"All genes in the network": swatch(PALE), "Median": median, "Panel gene": gene}
     pitch = float(np.clip(220 / len(networks), 30, 120))
     axes = plot_rows(
@@ -154,7 +156,7 @@ def _chords(axes: Axes, starts: np.ndarray, ends: np.ndarray, confidence: pd.Ser
     paths = [
         Path(arcs[widths == kind].reshape(-1, 2), codes * n) for kind, n in zip(kinds, sizes, strict=True)
     ]
-    look = {"facecolors": "none", "edgecolors": MUTED, "linewidths": kinds, "alpha": 0.45}
+    look: Look = {"facecolors": "none", "edgecolors": MUTED, "linewidths": kinds, "alpha": 0.45}
     axes.add_collection(PathCollection(paths, **look), autolim=False)
 
 

@@ -26,7 +26,7 @@ from genesift.report.text import count, shorten
 
 _MOST_ROWS = 150
 _MOST_COLUMNS = 600
-_MOST_DOTS = 2500
+_MOST_DOTS = 3000
 _Z_LIMIT = 2.5
 
 

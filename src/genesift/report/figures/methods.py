@@ -52,7 +52,9 @@ def accuracy_and_runtime(comparison: Comparison) -> Drawn | None:
     table = comparison.table.dropna(subset=["mcc", "runtime_s"])
     if len(table) < 2:
         return None
-    key = {name: look | {"markersize": 7} for name, look in looks(comparison.results).items()}
+    key: dict[str, Look] = {
+        name: look | {"markersize": 7} for name, look in looks(comparison.results).items()
+    }
     axes = plot("Runtime (s)", "Held-out MCC", key=key, height=200)
     seconds = table["runtime_s"].astype(float).clip(1e-3)
     axes.vlines(seconds, table["mcc_low"], table["mcc_high"], color=PALE, linewidth=0.8)
