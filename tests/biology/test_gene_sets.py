@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genesift.biology import storage
 from genesift.biology.gene_sets import BUNDLED_GO, GeneSets, bundled_go, read_gaf, read_gmt
 from genesift.errors import UserError
 
@@ -62,18 +61,13 @@ def test_gmt_as_people_save_it(tmp_path):
         assert set(sets.terms["collection"]) == {"my.sets"}
 
 
-@pytest.mark.parametrize(("name", "content"), [("a.gmt", b""), ("a.gmt", b"A,B,C\n"), ("a.gmt.gz", b"text")])
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.gmt", b""), ("a.gmt", b"A,B,C\n"), ("a.gmt.gz", b"\x1f\x8b")]
+)
 def test_what_is_not_a_gmt_is_named(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(UserError, match=rf"{name}.*GMT"):
         read_gmt(tmp_path / name)
-
-
-def test_text_without_end_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "MAX_TEXT_BYTES", 1000)
-    (tmp_path / "a.gmt.gz").write_bytes(gzip.compress(b"A\tna\tB\n" * 1000))
-    with pytest.raises(UserError, match="limit"):
-        read_gmt(tmp_path / "a.gmt.gz")
 
 
 @pytest.mark.parametrize("columns", [15, 17])

@@ -1,6 +1,7 @@
 """Gene sets: the bundled human GO, GMT files, and GAF annotations with their ontology."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from genesift.biology.settings import Settings
-from genesift.biology.storage import fingerprint, open_text, pack, reading, unpack
+from genesift.biology.storage import fingerprint, pack, reading, unpack
 from genesift.console import say
 from genesift.data.download import Arrays, parsed_once
 from genesift.errors import UserError
@@ -103,14 +104,14 @@ def _ontology(settings: Settings) -> Path:
 
 
 def _parse_gmt(path: Path) -> GeneSets:
-    with reading(path, "a GMT file"), open_text(path) as lines:
-        rows = [line.split("\t") for line in lines]
+    with reading(path, "a GMT file") as text:
+        rows = [line.split("\t") for line in iter(text.line, "")]
     sets = [(row[0].strip(), row[1].strip(), genes) for row in rows if (genes := _filled(row[2:]))]
     if not sets:
         raise UserError(
             f"{path} is not a GMT file: each line needs a name, a description and genes, by tabs."
         )
-    collection = re.sub(r"(\.(gmt|txt|gz|bz2|zst))+$", "", path.name, flags=re.IGNORECASE)
+    collection = re.sub(r"(\.(gmt|txt|gz|bz2|xz|zst|zip))+$", "", path.name, flags=re.IGNORECASE)
     terms = pd.DataFrame(
         [(collection, name, _title(name, description)) for name, description, _ in sets],
         columns=_TERM_COLUMNS,
@@ -150,11 +151,10 @@ def _parse_gaf(path: Path, ontology: Path) -> GeneSets:
 
 def _read_annotations(path: Path) -> tuple[pd.DataFrame, str]:
     """`gene`, `id` and `aspect` of each row that is not negated, and the file's date."""
-    with reading(path, "a GAF file"), open_text(path) as text:
-        date = re.search(r"^!(?:date-)?generated: *([\d-]{10})", text.read(2**14), re.I | re.M)
-        text.seek(0)
+    with reading(path, "a GAF file") as text:
+        content = b"".join(block.encode() for block in text.blocks())
         table = pd.read_csv(
-            text,
+            io.BytesIO(content),
             sep="\t",
             comment="!",
             header=None,
@@ -163,8 +163,9 @@ def _read_annotations(path: Path) -> tuple[pd.DataFrame, str]:
             na_filter=False,
             quoting=csv.QUOTE_NONE,
         ).set_axis(["gene", "qualifier", "id", "aspect"], axis=1)
+    date = re.search(rb"^!(?:date-)?generated: *([\d-]{10})", content[: 2**14], re.I | re.M)
     negated = table["qualifier"].str.contains(r"\bNOT\b", case=False)
-    return table[~negated & (table["gene"] != "")], date[1] if date else "undated"
+    return table[~negated & (table["gene"] != "")], date[1].decode() if date else "undated"
 
 
 def _read_ontology(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, str]:
@@ -172,8 +173,8 @@ def _read_ontology(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, str]:
 
     An alternative id is a child of its term. An obsolete term gets no `id`, so that it is never reported.
     """
-    with reading(path, "an OBO file"), open_text(path) as text:
-        header, *stanzas = re.split(r"^\[(?=\w+\]\s*$)", text.read(), flags=re.M)
+    with reading(path, "an OBO file") as text:
+        header, *stanzas = re.split(r"^\[(?=\w+\]\s*$)", "".join(text.blocks()), flags=re.M)
     terms, links = {}, []
     for stanza in (stanza for stanza in stanzas if stanza.startswith("Term]")):
         tags = dict(re.findall(r"^(id|name|namespace|is_obsolete): *(.*\S)", stanza, re.M))

@@ -12,12 +12,12 @@ from pyarrow import compute, csv
 from scipy import sparse
 
 from genesift.biology.settings import Settings
-from genesift.biology.storage import fingerprint, open_text, pack, reading, unpack
+from genesift.biology.storage import fingerprint, pack, reading, unpack
 from genesift.data.download import Arrays, parsed_once
+from genesift.data.formats.streams import Text
 from genesift.errors import UserError
 
-MAX_EDGES = 50_000_000
-
+_KIND = "a list of interactions"
 _PROTEIN_ID = r"\d+\.[A-Za-z]\S*"
 _NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?")
 
@@ -36,8 +36,8 @@ def load_interactions(settings: Settings) -> Interactions:
     links = settings.path("network") or settings.remote(settings.network_url)
     if links is None:
         raise UserError("STRING is not downloaded: use biology=all once, or set biology.network to a file.")
-    with reading(links, "a list of interactions"):
-        layout = _layout(links)
+    with reading(links, _KIND) as text:
+        layout = _layout(text.line(), text.line())
     names = None
     if settings.network_names or layout.has_protein_ids:
         names = settings.names_file or settings.remote(settings.network_names_url)
@@ -63,22 +63,20 @@ class _Layout:
     has_protein_ids: bool
 
 
-def _layout(path: Path) -> _Layout:
-    with pa.input_stream(path) as stream:
-        first, *others = stream.read(2**14).decode("utf-8-sig", "replace").splitlines() or [""]
+def _layout(first: str, second: str) -> _Layout:
     separator = next((mark for mark in "\t, " if mark in first), None)
     if separator is None:
-        raise ValueError("each line needs two genes, and may end in a score")
-    cells = [cell.strip('" ') for cell in first.split(separator)]
+        raise UserError("Each line needs two genes, and may end in a score.")
+    cells = [cell.strip('" \n') for cell in first.split(separator)]
     # The header of two columns passes for an edge between two genes that no panel holds.
     has_header = len(cells) > 2 and not _NUMBER.fullmatch(cells[-1])
-    gene = next(iter(others), first).split(separator)[0].strip('"')
+    gene = (second or first).split(separator)[0].strip('"')
     return _Layout(separator, len(cells), has_header, bool(re.fullmatch(_PROTEIN_ID, gene)))
 
 
 def _parse(path: Path, layout: _Layout, names: Path | None, confidence: float) -> Arrays:
-    with reading(path, "a list of interactions"):
-        ends, scores = _strong_edges(path, layout, confidence)
+    with reading(path, _KIND) as text:
+        ends, scores = _strong_edges(text, layout, confidence)
     labels = ends.dictionary.to_pandas().str.strip()
     if names:
         labels = labels.map(_protein_names(names))
@@ -90,40 +88,43 @@ def _parse(path: Path, layout: _Layout, names: Path | None, confidence: float) -
     return {"genes": pack(genes), "scores": matrix.data, "partners": matrix.indices, "starts": matrix.indptr}
 
 
-def _strong_edges(path: Path, layout: _Layout, confidence: float) -> tuple[pa.DictionaryArray, np.ndarray]:
+def _strong_edges(text: Text, layout: _Layout, confidence: float) -> tuple[pa.DictionaryArray, np.ndarray]:
     """All first ends followed by all second ends, and the scores. Scores above 1 are in thousandths."""
-    scale, kept, total = 1, [], 0
-    for batch in _batches(path, layout):
-        if (compute.max(batch["score"]).as_py() or 0) > 1:
+    scale, kept = 1, []
+
+    def strong(edges: pa.Table) -> pa.Table:
+        return edges.filter(compute.greater_equal(edges["score"], round(confidence * scale, 9)))
+
+    for edges in _edge_blocks(text, layout):
+        if (compute.max(edges["score"]).as_py() or 0) > 1:
             scale = 1000
-        kept.append(batch.filter(compute.field("score") >= round(confidence * scale, 9)))
-        if (total := total + len(batch)) > MAX_EDGES:
-            raise UserError(f"{path.name} has more than the limit of {MAX_EDGES:,} edges.")
-    if kept:
-        table = pa.Table.from_batches(kept).filter(compute.field("score") >= round(confidence * scale, 9))
-    if not kept or not len(table):
-        raise UserError(f"{path.name} has no edge with a score of biology.confidence={confidence} or more.")
+        kept.append(strong(edges))
+    if not kept or not len(table := strong(pa.concat_tables(kept))):
+        raise UserError(f"It has no edge with a score of biology.confidence={confidence} or more.")
     ends = pa.chunked_array(table["f0"].chunks + table["f1"].chunks).dictionary_encode().combine_chunks()
     return ends, table["score"].to_numpy() / scale
 
 
-def _batches(path: Path, layout: _Layout) -> Iterator[pa.RecordBatch]:
+def _edge_blocks(text: Text, layout: _Layout) -> Iterator[pa.Table]:
     columns = [f"f{position}" for position in range(layout.n_columns)]
     types = {"f0": pa.string(), "f1": pa.string()}
     if layout.n_columns > 2:
         columns[-1], types["score"] = "score", pa.float64()
-    for batch in csv.open_csv(
-        path,
-        csv.ReadOptions(column_names=columns, skip_rows=int(layout.has_header)),
-        csv.ParseOptions(delimiter=layout.separator),
-        csv.ConvertOptions(column_types=types, include_columns=list(types)),
-    ):
-        yield batch if "score" in types else batch.append_column("score", pa.repeat(1.0, len(batch)))
+    if layout.has_header:
+        text.line()
+    for block in text.blocks():
+        edges = csv.read_csv(
+            pa.py_buffer(block.encode()),
+            csv.ReadOptions(column_names=columns, use_threads=False),
+            csv.ParseOptions(delimiter=layout.separator),
+            csv.ConvertOptions(column_types=types, include_columns=list(types)),
+        )
+        yield edges if "score" in types else edges.append_column("score", pa.repeat(1.0, len(edges)))
 
 
 def _protein_names(path: Path) -> dict[str, str]:
-    with reading(path, "STRING's protein.info"), open_text(path) as lines:
-        rows = (line.rstrip("\n").split("\t", 2) for line in lines)
+    with reading(path, "STRING's protein.info") as text:
+        rows = (line.rstrip("\n").split("\t", 2) for line in iter(text.line, ""))
         return {row[0]: row[1] for row in rows if len(row) > 1}
 
 

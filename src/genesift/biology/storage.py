@@ -1,39 +1,23 @@
 """Reading annotation files, and holding their text in plain arrays."""
 
-import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
-import pyarrow as pa
 
+from genesift.data.formats.streams import Text, open_text
 from genesift.errors import UserError
-
-MAX_TEXT_BYTES = 2**30
 
 
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
-    """Turn a parser's complaint into a message about the file."""
+def reading(path: Path, kind: str) -> Iterator[Text]:
+    """The text of a plain or compressed file. A complaint about it gets the file's name."""
     try:
-        yield
-    except UserError:
-        raise
+        with open_text(path, "utf-8-sig", "replace") as text:
+            yield text
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot read {path} as {kind}: {error}") from error
-
-
-def open_text(path: Path) -> TextIO:
-    """A plain or compressed UTF-8 file, with any line ends."""
-    content = io.BytesIO()
-    with pa.input_stream(path) as stream:
-        while block := stream.read(2**22):
-            if content.write(block) and content.tell() > MAX_TEXT_BYTES:
-                raise UserError(f"{path} holds more than the limit of {MAX_TEXT_BYTES / 2**30:g} GB of text.")
-    content.seek(0)
-    return io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
 
 
 def pack(lines: Iterable[str]) -> np.ndarray:
