@@ -57,15 +57,18 @@ class Normalizer:
         values = rows if columns is None else rows.take(columns, axis=1)
         if self.method == "none":
             return self.unit.log(values)
-        anchors = rows.take(self.anchors, axis=1)
         if self.method == "quantile":
-            pairs = zip(self.unit.log(values), self.unit.log(anchors), strict=True)
+            pairs = zip(self.unit.log(values), self.unit.log(rows.take(self.anchors, axis=1)), strict=True)
             return np.array([_match_quantiles(*pair, self.reference) for pair in pairs], dtype=np.float32)
-        gaps = self.unit.exact_log(anchors) - self.reference
-        depth = (row_medians(gaps) if self.method == "ratios" else known_mean(gaps, axis=1))[:, None]
+        depth = self.log_depth(rows)[:, None]
         if self.unit.is_linear:
             return self.unit.log(values * np.exp2(-depth))
         return self.unit.log(values) - depth
+
+    def log_depth(self, rows: np.ndarray) -> np.ndarray:
+        """How far each sample's anchors lie above the reference, in log2."""
+        gaps = self.unit.exact_log(rows.take(self.anchors, axis=1)) - self.reference
+        return known_mean(gaps, axis=1) if self.method == "reference" else row_medians(gaps)
 
     def describe(self) -> list[str]:
         sentences = []

@@ -175,7 +175,7 @@ class Preprocess(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _validate(self, X: ArrayLike, reset: bool) -> np.ndarray:
         # scikit-learn looks at a table's columns one by one, which takes longer than all the steps here.
         values = np.asarray(X, dtype=np.float32) if hasattr(X, "columns") else X
-        values = check_array(values, dtype=[np.float32, np.float64], ensure_all_finite=False, estimator=self)
+        values = check_array(values, dtype=np.float32, ensure_all_finite=False, estimator=self)
         validate_data(self, X, reset=reset, skip_check_array=True)
         return values
 

@@ -170,7 +170,7 @@ class Panel:
         normalizer = self.assay.transform.normalizer
         housekeeping = normalizer.anchors if normalizer.method == "reference" else []
         values = own_log_values(
-            table.to_numpy(np.float32, na_value=np.nan),
+            numbers(table, list(table.columns)),
             scale,
             table.columns.get_indexer_for(self.genes),
             slice(None) if rows is None else rows,

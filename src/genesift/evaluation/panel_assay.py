@@ -51,8 +51,7 @@ class Assay:
             Profile.learn(columns, log_values(raw, transform.normalizer, columns), y)
             for columns in (np.searchsorted(used, landmarks), transform.columns)
         )
-        lowest = float(np.nanmin(X.to_numpy(np.float32)[spaced(len(X), 64)]))
-        return cls([str(name) for name in X.columns[used]], transform, wide, narrow, lowest)
+        return cls([str(name) for name in X.columns[used]], transform, wide, narrow, _lowest(X))
 
     def measure(
         self, X: pd.DataFrame, batch: np.ndarray | None, insist: bool
@@ -64,10 +63,10 @@ class Assay:
         wide = bool(np.median(known) >= min(_FEWEST_LANDMARKS, 0.8 * len(self.landmarks.columns)))
         profile = self.landmarks if wide else self.markers
 
-        description, convert = self._reading(raw, profile, X.iloc[:_JUDGED].to_numpy(np.float32))
+        description, convert = self._reading(raw, profile, _lowest(X))
         raw = convert(raw)
         distances = self._distances(raw, profile)
-        objection = profile.objection(distances)
+        objection = profile.objection(distances) or self._objection_to_rates(raw)
         if objection and not insist:
             raise UserError(
                 f"These values do not fit those that the panel was trained on: {objection}. On another "
@@ -86,14 +85,14 @@ class Assay:
     def _distances(self, raw: np.ndarray, profile: Profile) -> np.ndarray:
         return profile.distances(log_values(raw, self.transform.normalizer, profile.columns))
 
-    def _reading(self, raw: np.ndarray, profile: Profile, all_genes: np.ndarray) -> Reading:
+    def _reading(self, raw: np.ndarray, profile: Profile, low: float) -> Reading:
         """The likeliest reading, unless a later one fits clearly better."""
-        unit = self.transform.normalizer.unit
-        others = readings(all_genes, unit, self.floor)
+        unit, high = self.transform.normalizer.unit, float(np.nanmax(raw))
+        others = readings(low, high, unit, self.floor)
         if np.count_nonzero(~np.isnan(raw[:, profile.columns]).all(axis=0)) < _FEWEST_LANDMARKS:
             # So few genes would fit one of many readings by chance.
             choices = [AS_GIVEN, *islice(others, 1)]
-        elif unit.is_linear or np.nanmax(all_genes) > HIGHEST_LOG:
+        elif unit.is_linear or high > HIGHEST_LOG:
             choices = [*others, AS_GIVEN]
         else:
             choices = [AS_GIVEN, *others]
@@ -101,6 +100,15 @@ class Assay:
         distances = np.array([self._distances(convert(some), profile) for _, convert in choices])
         losses = np.square(distances / profile.limits(1)).mean(axis=(1, 2))
         return choices[np.argmax(losses <= 1.5 * losses.min())]
+
+    def _objection_to_rates(self, raw: np.ndarray) -> str | None:
+        """Normalising for depth hides most of the difference between counts and FPKM or TPM."""
+        normalizer = self.transform.normalizer
+        if normalizer.unit.scale != "counts" or np.median(normalizer.log_depth(raw)) > -3:
+            return None
+        detected = raw[raw > 0]
+        whole = np.count_nonzero(np.abs(detected - np.rint(detected)) < 0.01)
+        return "they are small fractions, like FPKM or TPM, not counts" if whole < detected.size / 4 else None
 
     def _check_anchors(self, raw: np.ndarray, samples: pd.Index) -> None:
         normalizer = self.transform.normalizer
@@ -118,6 +126,10 @@ class Assay:
                 f"its {len(normalizer.anchors):,} normalising genes, and got {known.sum(axis=1).min()}. "
                 "Give the whole matrix, not only the panel's genes."
             )
+
+
+def _lowest(X: pd.DataFrame) -> float:
+    return float(np.nanmin(X.iloc[spaced(len(X), _JUDGED)].to_numpy(np.float32, na_value=np.nan)))
 
 
 def _landmarks(means: np.ndarray) -> np.ndarray:

@@ -91,12 +91,11 @@ class Profile:
         return None
 
 
-def readings(values: np.ndarray, unit: Unit, floor: float) -> Iterator[Reading]:
-    """The ways in which these values could be the training unit under a log more or less, likeliest first.
+def readings(low: float, high: float, unit: Unit, floor: float) -> Iterator[Reading]:
+    """How values from `low` to `high` could be the training unit but for a log, likeliest first.
 
     `floor` is the lowest training value. Where there are zeros, the lowest log gives the pseudo-count.
     """
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
     for name, base in _BASES.items():
         if unit.is_linear and high <= HIGHEST_LOG:
             likeliest = 1.0 if low >= 0 else base**low * (floor <= 0)
