@@ -24,8 +24,9 @@ def planted(samples=60, genes=200, classes=2, signal=4, effect=2.0, seed=0):
 
 
 def write_cohort(cohort, path):
-    """Save as a CSV with samples in rows, the label, and any patient, batch or clinical columns."""
+    """Save as CSV or Parquet, with samples in rows, the label, and any patient, batch or clinical columns."""
     known = {"label": cohort.y, "patient": cohort.groups, "batch": cohort.batch}
     sheet = pd.DataFrame({name: column for name, column in known.items() if column is not None})
-    pd.concat([sheet, cohort.covariates, cohort.X], axis=1).to_csv(path)
+    table = pd.concat([sheet, cohort.covariates, cohort.X], axis=1)
+    (table.to_parquet if str(path).endswith(".parquet") else table.to_csv)(path)
     return path

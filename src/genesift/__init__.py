@@ -6,7 +6,9 @@ from typing import Any
 # Imported on first use, so that `genesift --help` does not wait for scikit-learn.
 _HOMES = {
     "Cohort": "data.cohort",
+    "GeneRules": "evaluation.gene_rules",
     "Preprocess": "data.preprocess",
+    "Protocol": "evaluation.protocols",
     "Result": "evaluation.result",
     "UserError": "errors",
     "evaluate": "evaluation.study",

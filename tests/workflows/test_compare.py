@@ -22,7 +22,8 @@ def test_methods_share_folds_and_a_failed_one_is_all_that_runs_again(genesift, s
     genesift(*words)
     assert (tmp_path / "anova/metrics.json").read_text() == first
     assert pd.read_csv(tmp_path / "comparison.csv")["mcc"].notna().all()
-    assert pd.read_csv(tmp_path / "overlap.csv", index_col="method").loc["anova", "mrmr"] == 4
+    anova, mrmr = (set(pd.read_csv(tmp_path / name / "genes.csv")["gene"]) for name in ("anova", "mrmr"))
+    assert pd.read_csv(tmp_path / "overlap.csv", index_col="method").loc["anova", "mrmr"] == len(anova & mrmr)
     folds = [
         pd.read_csv(tmp_path / name / "predictions.csv")[["sample", "repeat", "fold"]] for name in table.index
     ]

@@ -15,7 +15,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from genesift.errors import Range, UserError, check_choice, listing, suggest
-from genesift.workflows.overrides import PATHS, Override, absolute, parse
+from genesift.workflows.overrides import PATHS, Override, absolute, literal, parse
 
 Config = dict[str, Any]
 
@@ -239,12 +239,12 @@ def _load(tree: Config, saved: Config) -> None:
     for key, value in saved.items():
         is_whole = key == "method" and isinstance(value, dict) and "_target_" in value
         if is_whole or key in ("compare", "experiment", "sweep", "predict"):
-            tree[key] = _literal(value)
+            tree[key] = literal(value)
         elif isinstance(value, dict) and isinstance(tree.get(key), dict):
             for name, item in value.items():
-                _apply(tree, Override(f"{key}.{name}", _literal(item), "", ""))
+                _apply(tree, Override(f"{key}.{name}", literal(item), "", ""))
         else:
-            _apply(tree, Override(key, _literal(value), "", ""))
+            _apply(tree, Override(key, literal(value), "", ""))
 
 
 def _apply(tree: Config, override: Override, strict: bool = False) -> None:
@@ -269,7 +269,7 @@ def _apply(tree: Config, override: Override, strict: bool = False) -> None:
     elif isinstance(node.get(last), dict) and not opened:
         raise UserError(f"{key} holds several keys ({listing(node[last], 30)}): set them as {key}.KEY=VALUE.")
     else:
-        node[last] = _literal(override.value) if key in (*PATHS, "out") and override.word else override.value
+        node[last] = override.value
 
 
 def _unknown(key: str, tree: Config) -> UserError:
@@ -302,15 +302,6 @@ def _finish(tree: Config) -> Config:
     Range(0, 2**32 - 1).check("seed", config["seed"])
     Range(1, optional=True).check("n_genes", config["n_genes"])
     return config
-
-
-def _literal(value: Any) -> Any:
-    """Keep `${` in a name from being read as an interpolation."""
-    if isinstance(value, dict):
-        return {key: _literal(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_literal(item) for item in value]
-    return value.replace("${", "\\${") if isinstance(value, str) else value
 
 
 def _section(word: str) -> str:

@@ -65,7 +65,7 @@ class StudyFolder:
 
 @contextmanager
 def study_folder(out: str | None, identity: Config, *names: str) -> Iterator[StudyFolder]:
-    """Hold the folder of the study with this `identity`: `out`, an unfinished one in `results/`, or a new one.
+    """Hold the folder of this study: `out`, else an unfinished one of the same `identity`, else a new one.
 
     A folder that holds another study is refused. The study counts as finished once the block ends.
     """

@@ -26,10 +26,8 @@ def run(job: Job) -> None:
 
     for key, columns in {"label": found.labels, "group": found.groups, "batch": found.batches}.items():
         print()
-        choices = [
-            f"{name}: {listing((f'{value} {count}' for value, count in counts.items()), 3 if key == 'group' else 10)}"
-            for name, counts in columns.items()
-        ]
+        most = 3 if key == "group" else 10
+        choices = [f"{name}: {summary.counted(counts, most)}" for name, counts in columns.items()]
         summary.line(
             key.capitalize(), f"candidates for dataset.{key}" + ("" if choices else ": none"), *choices
         )

@@ -52,7 +52,7 @@ def parse(word: str) -> list[Override]:
     if prefix == "~":
         return [Override(key, None, prefix, word)]
     if key in _TEXT or key in _TEXT_OR_LIST:
-        return [Override(key, _as_typed(key, text), prefix, word)]
+        return [Override(key, literal(_as_typed(key, text)), prefix, word)]
     try:
         parsed = OverridesParser.create().parse_override(f"key={text}")
     except HydraException as error:
@@ -77,6 +77,15 @@ def _as_typed(key: str, text: str) -> Any:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         text = text[1:-1]
     return [text] if key in _LISTS else text
+
+
+def literal(value: Any) -> Any:
+    """Keep `${` in a name from being read as an interpolation."""
+    if isinstance(value, dict):
+        return {key: literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    return value.replace("${", "\\${") if isinstance(value, str) else value
 
 
 def absolute(value: Any) -> Any:

@@ -46,9 +46,7 @@ def run(job: Job) -> None:
 
     print()
     summary.line("Panel", f"{len(panel.genes)} genes: {listing(panel.genes, 10)}")
-    summary.line(
-        "Predicted", listing((f"{name} {n}" for name, n in table["predicted"].value_counts().items()), 30)
-    )
+    summary.line("Predicted", summary.counted(table["predicted"].value_counts().to_dict()))
     if table["unusual"].any():
         notes.append(f"Unlike the training samples: {listing(table.loc[table['unusual'], 'sample'])}.")
     if metrics:
@@ -78,7 +76,7 @@ def _class_codes(labels: pd.Series, panel: Panel, renamed: dict[str, Any], notes
 
 
 def _already_used(table: pd.DataFrame, source: Path, notes: list[str]) -> np.ndarray:
-    """The alignment's reference samples. Ids that the training cohort also has may be chance, so are named."""
+    """The alignment's reference samples. Ids shared with training may be chance, so they are only named."""
     if (sheet := source / "samples.csv").is_file():
         trained = read_csv(sheet, ("sample",))["sample"]
         if len(shared := table.loc[table["sample"].isin(trained), "sample"]):

@@ -65,11 +65,9 @@ def _without_cohort(settings: Settings, folder: Path, result: Result) -> Biology
     files = [
         folder / f"{name}.csv" for name in ("differential_expression", "coexpression", "coexpression_summary")
     ]
-    earlier: dict[str, Any] = {
-        path.stem: read_csv(path, ("gene", "class")).convert_dtypes(
-            convert_floating=False, convert_boolean=False, convert_string=False
-        )
-        for path in files
-        if path.exists()
+    earlier = {path.stem: read_csv(path, ("gene", "class")) for path in files if path.exists()}
+    whole: dict[str, Any] = {
+        name: table.astype(dict.fromkeys(table.filter(["degree"]), "Int64"))
+        for name, table in earlier.items()
     }
-    return replace(biology, **earlier)
+    return replace(biology, **whole)

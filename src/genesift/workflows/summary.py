@@ -1,7 +1,7 @@
 """What the commands print on standard output."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,20 +42,22 @@ def number(value: float | None, digits: int = 2) -> str:
     return "-" if value is None or math.isnan(value) else f"{value:z.{digits}f}"
 
 
+def counted(counts: Mapping[str, int], most: int = 30) -> str:
+    return listing((f"{name} {count:,}" for name, count in counts.items()), most)
+
+
 def with_interval(figures: dict[str, Any], name: str, digits: int = 2) -> str:
     value, low, high = (number(figures[name + end], digits) for end in ("", "_low", "_high"))
     return f"{value} ({low} to {high})"
 
 
 def print_reading(cohort: "Cohort", positive: str | None = None) -> None:
-    classes = [
-        f"{name} {n:,}{' (positive)' if name == positive else ''}" for name, n in cohort.counts.items()
-    ]
+    classes = {f"{name} (positive)" if name == positive else name: n for name, n in cohort.counts.items()}
     scale = "scale not settled" if cohort.scale == "auto" else f"{cohort.scale} scale"
     line("Cohort", f"{cohort.name}: {len(cohort.X):,} samples x {cohort.X.shape[1]:,} genes, {scale}")
     line("", *cohort.notes)
     if classes:
-        line("Classes", listing(classes, 30))
+        line("Classes", counted(classes))
 
 
 def print_cohort(design: "Design") -> None:
@@ -125,8 +127,8 @@ def _print_referee_figures(metrics: dict[str, Any]) -> None:
     if "optimistic_accuracy" in metrics:
         line(
             "Paper",
-            f"accuracy {number(metrics['optimistic_accuracy'], 3)} with {metrics['optimistic_classifier']} is "
-            f"optimistic, as those samples chose the genes; honestly it is {number(metrics['accuracy'], 3)}",
+            f"accuracy {number(metrics['optimistic_accuracy'], 3)} with {metrics['optimistic_classifier']}",
+            f"optimistic, as those samples chose the genes; honestly {number(metrics['accuracy'], 3)}",
         )
 
 
