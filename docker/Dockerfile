@@ -16,32 +16,33 @@ ENV PATH=/opt/genesift/bin:$PATH \
 
 FROM base AS libraries
 ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
-    UV_COMPILE_BYTECODE=1 \
     UV_NO_CACHE=1 \
     UV_PYTHON=/opt/genesift/bin/python
 WORKDIR /source
 COPY pyproject.toml requirements.lock ./
-# The libraries' own tests and headers are left out for their size.
+# The libraries' tests, their C sources and Arrow's Flight server are left out for their size.
 # hadolint ignore=DL3013
 RUN python3 -m venv /opt/installer \
     && /opt/installer/bin/pip install --no-cache-dir -c requirements.lock uv \
     && python3 -m venv --without-pip /opt/genesift \
     && /opt/installer/bin/uv pip install -c requirements.lock -r pyproject.toml \
         --extra dask --extra h5ad --extra postgres \
-    && find /opt/genesift/lib -type d \( -name tests -o -path '*/pyarrow/include' \) -prune -exec rm -r {} +
+    && find /opt/genesift/lib \( -name tests -o -name '*.c' -o -name '*.pyx' -o -path '*/pyarrow/include' \
+        -o -path '*/pyarrow/*flight*' \) -prune -exec rm -r {} +
 
 FROM libraries AS build-cpu
-COPY LICENSE README.md docker/compile_kernels.py ./
+COPY LICENSE README.md docker/warm_up.py ./
 COPY conf conf
 COPY src src
 # Numba and Matplotlib ignore a cache that they cannot write, and the image runs under any user id.
 RUN /opt/installer/bin/uv pip install --no-deps . \
-    && python compile_kernels.py \
+    && python warm_up.py \
     && genesift out=/tmp/smoke-test \
     && chmod -R a+rwX /opt/genesift/prepared
 
 FROM build-cpu AS build-cuda
-RUN /opt/installer/bin/uv pip install -c requirements.lock -r pyproject.toml --extra cuda
+RUN /opt/installer/bin/uv pip install -c requirements.lock -r pyproject.toml --extra cuda \
+    && python -c "import numba.cuda"
 
 FROM base AS runtime
 ENV GENESIFT_CACHE=/var/cache/genesift HOME=/tmp
