@@ -58,7 +58,6 @@ def run_in_container(
             "mounts": _mounts(inputs, [*outputs, cache_folder()]),
             "network_mode": "host" if _needs_this_host(arguments, variables) else None,
             "labels": {"genesift": kind},
-            "init": True,
             **_identity(client.info().get("SecurityOptions") or []),
         }
         if kind == "cuda":
@@ -183,8 +182,10 @@ def _supervise(container: Container, events: SimpleQueue[int | None]) -> int:
             status = relay.submit(_follow, container, output)
             status.add_done_callback(lambda _: events.put(None))
             for count, number in enumerate(iter(events.get, None)):
+                # The job is process 1, which gets only the signals that it handles: these two.
+                polite = "SIGINT" if number == signal.SIGINT else "SIGTERM"
                 with suppress(APIError):  # The job may have just ended.
-                    container.kill("SIGKILL" if count else signal.Signals(number).name)
+                    container.kill("SIGKILL" if count else polite)
             return status.result()
         finally:
             with suppress(RequestException):

@@ -126,6 +126,7 @@ def test_running_out_of_memory_is_explained(engine, capfd):
     [
         ([signal.SIGINT], "sys.exit(100 + number)", 102),
         ([signal.SIGTERM], "sys.exit(100 + number)", 115),
+        ([signal.SIGHUP], "sys.exit(100 + number)", 115),
         ([signal.SIGINT, signal.SIGINT], "os.write(1, b'not yet\\n')", 137),
     ],
 )
@@ -141,7 +142,8 @@ while True:
     host = """
 import signal, sys
 from genesift.container import run_in_container
-signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in (signal.SIGINT, signal.SIGHUP):  # A test run in the background ignores these.
+    signal.signal(number, signal.SIG_DFL)
 sys.exit(run_in_container('cpu', sys.argv[1:]))
 """
     with running(sys.executable, "-c", host, "-c", job, stdout=subprocess.PIPE) as process:
