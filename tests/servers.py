@@ -18,6 +18,13 @@ def answers(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+
+
 @contextmanager
 def running(*command, port=None, **options):
     """A process that ends with the block, children and all. With `port`, wait until it answers there."""

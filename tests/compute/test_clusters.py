@@ -11,7 +11,7 @@ import yaml
 
 from genesift.compute import Local, open_compute
 from genesift.errors import UserError
-from tests.servers import free_port, running
+from tests.servers import free_port, running, wait_until
 from tests.synthetic import planted
 
 CONF = Path(__file__).parents[2] / "conf" / "compute"
@@ -122,8 +122,7 @@ def test_a_cohort_reaches_each_worker_once_and_leaves_with_the_client(address):
     assert len(copies) == len({pid for pid, _ in copies})
 
     with open_compute("dask", address=address, timeout=60) as compute:
-        while compute.client.who_has():
-            time.sleep(0.05)
+        wait_until(lambda: not compute.client.who_has())
 
 
 @pytest.mark.system

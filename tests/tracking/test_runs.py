@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,7 +17,7 @@ from genesift.tracking import Tracker, panel_folder
 from genesift.tracking.location import Location
 from genesift.tracking.names import numbers
 from genesift.tracking.provenance import HOST_TAG, PROCESS_TAG
-from tests.servers import running
+from tests.servers import running, wait_until
 from tests.synthetic import planted
 
 HISTORY = pd.DataFrame({"iteration": [0, 1, 2], "mcc": [0.2, 0.5, 0.9], "n_genes": [80, 40, 20]})
@@ -70,7 +71,7 @@ def test_any_class_names_give_distinct_names_that_mlflow_takes(names):
 def test_a_run_says_how_it_ended(client, error, status):
     with pytest.raises(error), Tracker("study").run("sift") as run:
         raise error
-    assert client.get_run(run.id).info.status == status
+    wait_until(lambda: client.get_run(run.id).info.status == status)
 
 
 def test_a_parent_resumes_and_drops_the_children_that_were_cut_short(client):
@@ -163,13 +164,16 @@ def test_a_store_that_is_no_database_stops_nothing(tmp_path, monkeypatch, capsys
 def test_eight_processes_on_a_new_store_are_all_recorded(tmp_path, monkeypatch):
     script = """
 import multiprocessing
-from genesift.tracking import Tracker
+from genesift.tracking.location import Location
+from genesift.tracking.store import Store
 import mlflow.store.tracking.sqlalchemy_store
 
 def record(name):
     together.wait()
-    with Tracker("study").run(name, {"seed": name}) as run:
-        run.log_metrics({"mcc": 1})
+    store = Store(Location.current())
+    run_id = store.start("study", name, {"seed": name}, {}, {}, None)
+    store.log_points(run_id, [("mcc", 1.0, 0)], {})
+    store.end(run_id, "FINISHED")
 
 forking = multiprocessing.get_context("fork")
 together = forking.Barrier(8)
@@ -183,19 +187,25 @@ for number in range(8):
 
 
 @pytest.mark.slow
-def test_a_run_is_closed_after_kill_9_and_telemetry_is_off(client, monkeypatch):
+@pytest.mark.parametrize("clerk_too", [False, True])
+def test_a_run_is_closed_after_kill_9(client, clerk_too):
     script = """
 import time
 from genesift.tracking import Tracker
 with Tracker("study").run("sift") as run:
-    from mlflow.telemetry.utils import is_telemetry_disabled
-    print(run.id, is_telemetry_disabled(), flush=True)
+    print(run.id, flush=True)
     time.sleep(600)
 """
-    with running(sys.executable, "-c", script, stdout=subprocess.PIPE, text=True, env={}) as process:
-        run_id, disabled = process.stdout.readline().split()
+    with running(sys.executable, "-c", script, stdout=subprocess.PIPE, text=True, env={}) as job:
+        run_id = job.stdout.readline().strip()
+        (clerk,) = psutil.Process(job.pid).children()
+        assert clerk.environ()["MLFLOW_DISABLE_TELEMETRY"] == "true"
+        if clerk_too:
+            clerk.kill()
         with Tracker("study").run("meanwhile"):
-            assert client.get_run(run_id).info.status == "RUNNING"
-    with Tracker("study").run("afterwards"):
-        assert client.get_run(run_id).info.status == "KILLED"
-    assert disabled == "True"
+            pass
+        assert client.get_run(run_id).info.status == "RUNNING"
+    if clerk_too:
+        with Tracker("study").run("afterwards"):
+            pass
+    wait_until(lambda: client.get_run(run_id).info.status == "KILLED")

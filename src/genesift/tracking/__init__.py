@@ -2,11 +2,12 @@
 
 import os
 
+from genesift.tracking.clerk import start_clerk
 from genesift.tracking.provenance import versions
 from genesift.tracking.runs import Run, Tracker, panel_folder
 from genesift.tracking.ui import serve_ui
 
-__all__ = ["Run", "Tracker", "panel_folder", "serve_ui", "versions"]
+__all__ = ["Run", "Tracker", "panel_folder", "serve_ui", "start_clerk", "versions"]
 
 # MLflow reads these as it is imported, which no module here does at its top.
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
@@ -14,7 +15,7 @@ for _name, _value in {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "PGCONNECT_TIMEOUT": "5",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }.items():

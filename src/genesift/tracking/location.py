@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING, Self
 from urllib.parse import quote, unquote, urlsplit
 
@@ -89,6 +90,13 @@ class Location:
 
 def without_passwords(text: str) -> str:
     return re.sub(r"://\S*@", "://", text)
+
+
+def reason(error: BaseException) -> str:
+    """The first cause, which says "Connection refused" where the last fills a screen."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return shorten(without_passwords(str(error)) or type(error).__name__, 200).rstrip(".")
 
 
 def _create_once(file: Path) -> None:

@@ -1,20 +1,20 @@
 """Runs, as the workflows see them."""
 
 import json
-import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from textwrap import shorten
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from genesift.console import say
 from genesift.errors import UserError
 from genesift.files import cache_folder
-from genesift.tracking.location import Location, without_passwords
+from genesift.tracking.clerk import Request, start_clerk
+from genesift.tracking.location import Location, reason, without_passwords
 from genesift.tracking.names import flatten, numbers
 from genesift.tracking.provenance import provenance_tags
 from genesift.tracking.store import PARENT_TAG, Store
@@ -24,18 +24,16 @@ if TYPE_CHECKING:
 
     from genesift.data.cohort import Cohort
 
-R = TypeVar("R")
-
 _PAUSE_AFTER_FAILURE_S = 300
-_LAST_WORD_S = 1.2
+_WAIT_AFTER_INTERRUPT_S = 0.7
 
 
 class Tracker:
     """The runs of one experiment. When the store fails, that is said in a line and the work goes on."""
 
     def __init__(self, experiment: str) -> None:
-        self._experiment = experiment
-        self._location = Location.current()
+        self._experiment, self._location = experiment, Location.current()
+        self._clerk, self._name = start_clerk(), uuid.uuid4().hex
         self._paused_until = 0.0
 
     @contextmanager
@@ -57,62 +55,47 @@ class Tracker:
         labels |= {key: str(value) for key, value in flatten(tags or {}).items()}
         if parent and parent.id:
             labels[PARENT_TAG] = parent.id
-
-        def start(store: Store) -> str:
-            if resume and store.reopen(resume, labels):
-                return resume
-            return store.start(self._experiment, name, settings, labels, _dataset(cohort) if cohort else {})
-
-        run = Run(self, None if parent and not parent.id else self.attempt(start))
+        dataset = _dataset(cohort) if cohort else {}
+        run = Run(self, self.send(Store.start, self._experiment, name, settings, labels, dataset, resume))
         try:
             yield run
         except BaseException as error:
             run.status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
             raise
         finally:
-            if run.id:
-                self._end(run.id, run.status)
+            run.end()
 
-    def attempt(self, action: Callable[[Store], R]) -> R | None:
-        """Do this with the store, or give None if it fails or has just failed."""
-        if self._is_paused():
-            return None
-        try:
-            return action(self._store)
-        except Exception as error:
-            self._paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE_S
-            say(f"Not recorded in MLflow at {self._location}: {_reason(error)}. Results are still saved.")
-            return None
+    def send(self, method: Callable[..., Any], *arguments: Any, run: "Run | None" = None) -> Future:
+        """Queue a call to the store, about any `run`. It gives None if the store fails or has just failed."""
 
-    @cached_property
-    def _store(self) -> Store:
-        return Store(self._location)
+        def call() -> Any:
+            paused = time.monotonic() < self._paused_until
+            if (run and not run.id) or (paused and method is not Store.end):
+                return None
+            whole = (run.id, *arguments) if run else arguments
+            reply = self._clerk.ask(Request(self._name, self._location, method.__name__, whole))
+            if reply.said:
+                say(reply.said)
+            if reply.failure and not paused:
+                self._paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE_S
+                say(f"Not recorded in MLflow at {self._location}: {reply.failure}. Results are still saved.")
+            return reply.value
 
-    def _is_paused(self) -> bool:
-        return time.monotonic() < self._paused_until
-
-    def _end(self, run_id: str, status: str) -> None:
-        if status != "KILLED" and not self._is_paused():
-            self.attempt(lambda store: store.end(run_id, status))
-            return
-
-        def last_word() -> None:
-            with suppress(Exception):
-                self._store.end(run_id, status)
-
-        # Neither an interrupt nor a store in trouble is worth a long wait.
-        thread = threading.Thread(target=last_word, daemon=True)
-        thread.start()
-        thread.join(_LAST_WORD_S)
+        return self._clerk.queue.submit(call)
 
 
 @dataclass
 class Run:
-    """An open run. Its `id` is None when the store cannot be reached, and logging then does nothing."""
+    """An open run. Only `id`, files and the end of the run wait for the store."""
 
     _tracker: Tracker
-    id: str | None
+    _started: Future
     status: str = "FINISHED"
+
+    @property
+    def id(self) -> str | None:
+        """None when the store cannot be reached; logging then does nothing."""
+        return self._started.result()
 
     def log_metrics(self, metrics: Mapping[str, Any]) -> None:
         """Log every number. Class names go into a tag as written, since a metric's name may not hold them."""
@@ -135,18 +118,23 @@ class Run:
         self.log_files(*sorted(Path(folder).glob("[!.]*")))
 
     def log_files(self, *paths: Path) -> None:
-        self._send(Store.log_files, paths)
+        self._send(Store.log_files, [Path(path).absolute() for path in paths]).result()
 
     def log_model(self, panel_file: Path) -> None:
         """Log a `panel.json` as the model `runs:/<id>/model`."""
-        self._send(Store.log_model, Path(panel_file))
+        self._send(Store.log_model, Path(panel_file).absolute()).result()
 
     def settle_children(self) -> set[str]:
         """Delete the child runs that were cut short, and name the others."""
-        return self._send(Store.settle_children) or set()
+        return self._send(Store.settle_children).result() or set()
 
-    def _send(self, method: Callable[..., R], *arguments: Any) -> R | None:
-        return self._tracker.attempt(lambda store: method(store, self.id, *arguments)) if self.id else None
+    def end(self) -> None:
+        wait(
+            [self._send(Store.end, self.status)], _WAIT_AFTER_INTERRUPT_S if self.status == "KILLED" else None
+        )
+
+    def _send(self, method: Callable[..., Any], *arguments: Any) -> Future:
+        return self._tracker.send(method, *arguments, run=self)
 
 
 def panel_folder(run_id: str) -> Path:
@@ -163,7 +151,7 @@ def panel_folder(run_id: str) -> Path:
         client.download_artifacts(run_id, "panel.json", str(folder))
     except Exception as error:
         raise UserError(
-            f"No panel for run {run_id} in MLflow at {location}: {_reason(error)}. {fix}"
+            f"No panel for run {run_id} in MLflow at {location}: {reason(error)}. {fix}"
         ) from error
     return folder
 
@@ -177,10 +165,3 @@ def _dataset(cohort: "Cohort") -> dict[str, str]:
         "source": json.dumps({"url" if is_download else "uri": without_passwords(cohort.source)}),
         "profile": json.dumps({"num_rows": len(cohort.X), "num_elements": cohort.X.size}),
     }
-
-
-def _reason(error: BaseException) -> str:
-    """The first cause, which says "Connection refused" where the last fills a screen."""
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return shorten(without_passwords(str(error)) or type(error).__name__, 200).rstrip(".")

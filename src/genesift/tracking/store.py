@@ -21,6 +21,7 @@ class Store:
     def __init__(self, location: Location) -> None:
         self._location = location
         self.client = location.connect()
+        self._open: set[str] = set()
         self._close_abandoned()
 
     def start(
@@ -30,40 +31,37 @@ class Store:
         params: dict[str, str],
         tags: dict[str, str],
         dataset: dict[str, str],
+        resume: str | None,
     ) -> str:
         from mlflow.entities import Dataset, DatasetInput, InputTag, Param
 
+        if resume and self._is_active(resume):
+            self.log_points(resume, [], tags)
+            self.client.update_run(resume, status="RUNNING")
+            self._open.add(resume)
+            return resume
         run_id = self.client.create_run(self._experiment_id(experiment), tags=tags, run_name=name).info.run_id
+        self._open.add(run_id)
         self.client.log_batch(run_id, params=[Param(*pair) for pair in params.items()])
         if dataset:
             context = [InputTag("mlflow.data.context", "training")]
             self.client.log_inputs(run_id, [DatasetInput(Dataset(**dataset), context)])
         return run_id
 
-    def reopen(self, run_id: str, tags: dict[str, str]) -> bool:
-        """Take a run over, unless this store does not have it."""
-        from mlflow.entities import RunTag
-        from mlflow.exceptions import MlflowException
-
-        try:
-            if self.client.get_run(run_id).info.lifecycle_stage != "active":
-                return False
-        except MlflowException as error:
-            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
-                return False
-            raise
-        self.client.log_batch(run_id, tags=[RunTag(*pair) for pair in tags.items()])
-        self.client.update_run(run_id, status="RUNNING")
-        return True
-
     def end(self, run_id: str, status: str) -> None:
+        self._open.discard(run_id)
         self.client.set_terminated(run_id, status)
+
+    def end_open_runs(self) -> None:
+        for run_id in list(self._open):
+            self.end(run_id, "KILLED")
 
     def log_points(self, run_id: str, points: Iterable[Point], tags: dict[str, str]) -> None:
         from mlflow.entities import Metric, RunTag
 
+        # MLflow draws curves against time at first, so each step gets a millisecond of its own.
         now = int(time.time() * 1000)
-        metrics = [Metric(name, value, now, step) for name, value, step in points]
+        metrics = [Metric(name, value, now + step, step) for name, value, step in points]
         self.client.log_batch(run_id, metrics, tags=[RunTag(*pair) for pair in tags.items()])
 
     def log_files(self, run_id: str, paths: Iterable[Path]) -> None:
@@ -119,6 +117,16 @@ class Store:
             # Read the status again: the process may have finished its run just before it ended.
             if has_ended(run.data.tags[PROCESS_TAG]) and self._is_running(run.info.run_id):
                 self.end(run.info.run_id, "KILLED")
+
+    def _is_active(self, run_id: str) -> bool:
+        from mlflow.exceptions import MlflowException
+
+        try:
+            return self.client.get_run(run_id).info.lifecycle_stage == "active"
+        except MlflowException as error:
+            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                return False
+            raise
 
     def _is_running(self, run_id: str) -> bool:
         return self.client.get_run(run_id).info.status == "RUNNING"

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import warnings
 
 from genesift.errors import Range, UserError
 from genesift.tracking.location import Location
@@ -22,9 +23,11 @@ def serve_ui(port: int = 5000) -> int:
             _MLFLOW_SERVER_FILE_STORE=location.uri,
             _MLFLOW_SERVER_ARTIFACT_ROOT=location.artifacts or "mlruns",
             MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+            MLFLOW_ENABLE_AI_GATEWAY="false",
         )
-        import uvicorn
-        from mlflow.server.fastapi_app import app
+        with warnings.catch_warnings(action="ignore"):
+            import uvicorn
+            from mlflow.server.fastapi_app import app
 
         print(f"Runs: http://127.0.0.1:{listener.getsockname()[1]}/{page}\nCtrl-C stops.", flush=True)
         uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)).run([listener])

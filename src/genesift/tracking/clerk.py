@@ -1,0 +1,112 @@
+"""The clerk: a process that does all the writing to MLflow.
+
+Importing MLflow and opening a store take as long as a whole quick job. In a process of their own they happen
+beside the job, and the runs are closed even if the job is killed.
+"""
+
+import atexit
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from queue import SimpleQueue
+from typing import IO, Any, NamedTuple
+
+from genesift.console import stderr
+from genesift.tracking.location import Location, reason
+from genesift.tracking.store import Store
+
+
+class Request(NamedTuple):
+    """A call to a method of the `Store` that the clerk keeps open for this tracker."""
+
+    tracker: str
+    location: Location
+    method: str
+    arguments: tuple[Any, ...]
+
+
+class Reply(NamedTuple):
+    value: Any = None
+    failure: str = ""
+    said: str = ""
+
+
+class Clerk:
+    """The job's end of the pipes. Only the one thread of `queue` may `ask`, so no interrupt splits a call."""
+
+    def __init__(self) -> None:
+        self.queue = ThreadPoolExecutor(1, thread_name_prefix="genesift-tracking")
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
+            start_new_session=True,  # Ctrl-C is for the job alone.
+        )
+        atexit.register(self.process.communicate)
+
+    def ask(self, request: Request) -> Reply:
+        assert self.process.stdin and self.process.stdout
+        try:
+            _send(request, self.process.stdin)
+            return pickle.load(self.process.stdout)
+        except (EOFError, OSError):
+            return Reply(failure=f"the process that writes to it ended with status {self.process.wait()}")
+
+
+@cache
+def start_clerk() -> Clerk:
+    """This process's clerk. Call it early, and MLflow is ready by the time that it is needed."""
+    return Clerk()
+
+
+def serve() -> None:
+    """The clerk's own end: answer until the job has gone, then close the runs that it left open."""
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    stores: dict[str, Store] = {}
+    requests: SimpleQueue[Request | None] = SimpleQueue()
+    threading.Thread(target=_listen, args=[requests, stores], daemon=True).start()
+    gc.disable()
+    import_module("mlflow.store.tracking.sqlalchemy_store")
+    gc.freeze()
+    gc.enable()
+    for request in iter(requests.get, None):
+        with suppress(BrokenPipeError):
+            _send(_answer(request, stores), replies)
+    with suppress(Exception):
+        for store in stores.values():
+            store.end_open_runs()
+    os._exit(0)
+
+
+def _listen(requests: SimpleQueue[Request | None], stores: dict[str, Store]) -> None:
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    if not stores:  # Nothing has been recorded, so do not outlive the job to finish an import.
+        os._exit(0)
+    requests.put(None)
+
+
+def _answer(request: Request, stores: dict[str, Store]) -> Reply:
+    with stderr.capture() as said:
+        try:
+            if request.tracker not in stores:
+                stores[request.tracker] = Store(request.location)
+            reply = Reply(getattr(stores[request.tracker], request.method)(*request.arguments))
+        except Exception as error:
+            reply = Reply(failure=reason(error))
+    return reply._replace(said=said.get().strip())
+
+
+def _send(message: Request | Reply, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
