@@ -12,8 +12,8 @@ from pathlib import Path
 
 TARGET = Path(__file__).parents[1] / "src/genesift/data/bundled/human_genes.tsv.gz"
 
-# An Ensembl id may be linked to several genes, such as a gene and a read-through. The first row wins: the link
-# that both Ensembl and NCBI make, then a protein-coding gene, then the oldest record.
+# An Ensembl id may be linked to several genes, such as a gene and a read-through. The first row wins: the
+# link that both Ensembl and NCBI make, then a protein-coding gene, then the oldest record.
 QUERY = """
 SELECT ensembl_id, symbol, gene_type = 'protein-coding' AS coding
 FROM ensembl JOIN genes USING (_id) JOIN gene_info USING (_id) JOIN genetype USING (_id)

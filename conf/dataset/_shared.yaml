@@ -2,14 +2,15 @@
 path: null  # the expression matrix or a folder of GDC files; a list is merged, each file a batch
 samples: null  # a sample sheet or CLS file, or a list of them, joined by sample id
 label: null  # the class column; unset, the column named "label"
-group: null  # the patient column; TCGA barcodes give the patient by themselves
+group: null  # the patient column; unset, a column named like "patient", or TCGA barcodes
 batch: null  # the batch column
 covariates: []  # clinical columns that the genes must add to
 positive: null  # the positive class of two; unset, the tumour or case class, else the rarer one
 classes: null  # keep only these classes
-subsample: {}  # class name to the most samples kept of it, drawn by the seed
+subsample: null  # the most samples to draw of a class, by the seed, as in {tumor:40}
 scale: auto  # auto, counts, linear, log or ct
 ignore: []  # numeric columns of the matrix that are neither genes nor samples
+known_genes: []  # names that are genes, though they read like clinical columns
 genes_in: auto  # auto, rows or columns
 decimal: auto  # auto, point or comma
 encoding: utf-8  # of the text files, such as cp1252 or utf-16

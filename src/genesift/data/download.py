@@ -49,17 +49,14 @@ def cached(url: str) -> Path | None:
     return path if path.is_file() else None
 
 
-def fetch(url: str, *, check: Callable[[Path], object] | None = None) -> Path:
-    """The file at this address, downloaded unless it is in the cache.
-
-    `check` may read a new download and raise `UserError` to keep it out of the cache.
-    """
+def fetch(url: str) -> Path:
+    """The file at this address, downloaded unless it is in the cache."""
     path = cache_path(url)
     if path.is_file():
         return path
     try:
         with atomic(path) as scratch:
-            download(url, scratch, check=check)
+            download(url, scratch)
     except UserError as error:
         raise type(error)(f"{error}\nTo work without it, save that file as {path}") from error
     except OSError as error:
@@ -67,9 +64,7 @@ def fetch(url: str, *, check: Callable[[Path], object] | None = None) -> Path:
     return path
 
 
-def download(
-    url: str, target: Path, *, check: Callable[[Path], object] | None = None, page: bool = False
-) -> None:
+def download(url: str, target: Path, *, page: bool = False) -> None:
     """Download to `target`, trying again after a passing fault. Only a `page` may be HTML."""
     import requests
 
@@ -78,8 +73,6 @@ def download(
             _transfer(url, target)
             if not page:
                 _check_whole(target)
-            if check:
-                check(target)
             return
         except (requests.RequestException, _Damaged) as error:
             cause, passing = _diagnose(error)
@@ -161,8 +154,11 @@ def _check_whole(path: Path) -> None:
             with path.open("rb") as raw, igzip.open(raw) as stream:
                 while stream.read(2**20):
                     check_expansion(raw.tell(), stream.tell())
-        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+        except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError) as error:
             raise _Damaged("the file was cut short or damaged") from error
+    elif path.suffix == ".gz" and b"\t" not in start and not start.startswith((b"!", b"^")):
+        # A table may arrive unpacked, where the server declares gzip as its encoding.
+        raise _Damaged("the server sent a message in place of the file")
 
 
 def _status(error: Exception) -> int | None:
@@ -172,7 +168,7 @@ def _status(error: Exception) -> int | None:
 def _diagnose(error: Exception) -> tuple[str, bool]:
     """The cause in plain words, and whether another attempt may succeed."""
     from requests import exceptions
-    from urllib3.exceptions import MaxRetryError
+    from urllib3.exceptions import MaxRetryError, NewConnectionError
 
     if isinstance(error, _Damaged):
         return str(error), True
@@ -181,7 +177,8 @@ def _diagnose(error: Exception) -> tuple[str, bool]:
     if isinstance(error, exceptions.SSLError):
         return "the server's certificate could not be verified", False
     if error.args and isinstance(error.args[0], MaxRetryError):
-        return "no connection to the server; check the network and any proxy", False
+        was_refused = type(error.args[0].reason) is NewConnectionError  # as by a busy server
+        return "no connection to the server; check the network and any proxy", was_refused
     if isinstance(error, ValueError):
         return str(error), False
     return "the connection broke off or went silent", True

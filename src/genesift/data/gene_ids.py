@@ -68,7 +68,7 @@ def protein_coding(table: Table) -> Table:
 
 
 def name_genes(table: Table, annotation: dict[str, str] | None) -> Table:
-    """One row per gene, named by its symbol where that is known. Without `annotation`, ids stay as they are."""
+    """One row per gene, named by its symbol where that is known. With `annotation` None, ids stay."""
     names, notes = (
         (list(table.genes), []) if annotation is None else symbols(table.genes, table.symbols, annotation)
     )
@@ -94,13 +94,7 @@ def symbols(ids: list[str], own: list[str] | None, annotation: dict[str, str]) -
     """Each id's name, empty where it is left out; and notes. The annotation goes before the file's `own`."""
     ensembl = {row: found for row, name in enumerate(ids) if (found := ENSEMBL.match(name))}
     stable = [ensembl[row][1] if row in ensembl else name for row, name in enumerate(ids)]
-    given = [annotation.get(name, "") for name in stable] if annotation else own
-    if annotation and not any(given or ()):
-        if sum(map(human_genes().symbols.__contains__, ids)) < len(ids) / 2:
-            raise UserError(
-                f"dataset.annotation lists none of its ids ({listing(ids, 3)}), but {listing(annotation, 3)}."
-            )
-        given = None
+    given = _annotated(stable, annotation, bool(ensembl)) if annotation else own
     names = list(stable) if given is None else ["" if name in _NO_SYMBOL else name for name in given]
     if given is None and names.count("NA") > 1:
         names = ["" if name == "NA" else name for name in names]
@@ -116,6 +110,18 @@ def symbols(ids: list[str], own: list[str] | None, annotation: dict[str, str]) -
     return names, notes
 
 
+def _annotated(ids: list[str], annotation: dict[str, str], are_ensembl: bool) -> list[str]:
+    """Where most ids are symbols already, as in one of several merged files, the unlisted ones stay."""
+    if sum(map(human_genes().symbols.__contains__, ids)) >= len(ids) / 2:
+        return [annotation.get(name, name) for name in ids]
+    names = [annotation.get(name, "") for name in ids]
+    if not any(names) and not are_ensembl:
+        raise UserError(
+            f"The annotation lists {listing(annotation, 3)}, and none of its ids: {listing(ids, 3)}."
+        )
+    return names
+
+
 def _one_gene(name: str) -> str:
     """`A /// B` is no one gene, `A /// A` is, and `TP53|7157` is TP53."""
     if "///" in name:
@@ -127,7 +133,8 @@ def _one_gene(name: str) -> str:
 
 def _name_ensembl(names: list[str], ensembl: dict[int, re.Match[str]]) -> list[str]:
     """Different Ensembl ids are different genes: where they share a symbol, the lowest id takes it."""
-    symbol_of, owners, kept = human_genes().symbol_of, {}, 0
+    symbol_of, kept = human_genes().symbol_of, 0
+    owners: dict[str, str] = {}
     for gene, row in sorted((found[1], row) for row, found in ensembl.items()):
         if ensembl[row][2]:
             names[row] = ""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from genesift.data import traits
-from genesift.data.names import PATIENT, counted, fold, is_gap
+from genesift.data.names import PATIENT, counted, fold
 from genesift.data.sample_ids import tcga_patient
 from genesift.data.scale import spaced
 from genesift.data.table import Table
@@ -27,19 +27,14 @@ def find_groups(table: Table, group: str | None) -> tuple[list[str], list[str]]:
 def _patients(table: Table, group: str | None) -> tuple[list[str], str]:
     if group == "none" and traits.find(table.traits, group) is None:
         return [""] * len(table.samples), ""
-    likely = (name for name in traits.group_candidates(_patient_columns(table)))
-    name = group or next(likely, None)
+    likely = {name: cells for name, cells in table.traits.items() if PATIENT.match(fold(name))}
+    name = group or next(iter(traits.group_candidates(likely)), None)
     barcodes = [tcga_patient(sample) for sample in table.samples]
     if name is None:
         return barcodes, "the TCGA barcodes"
     cells = traits.categories(traits.column(table.traits, name, "group"))
-    return [
-        barcode if is_gap(cell) else cell for cell, barcode in zip(cells, barcodes, strict=True)
-    ], f"the column {name}"
-
-
-def _patient_columns(table: Table) -> dict[str, list[str]]:
-    return {name: cells for name, cells in table.traits.items() if PATIENT.match(fold(name))}
+    patients = [cell or barcode for cell, barcode in zip(cells, barcodes, strict=True)]
+    return patients, f"the column {name}{'' if group else ' (dataset.group=none ignores it)'}"
 
 
 def _twins(values: np.ndarray) -> list[tuple[int, int]]:

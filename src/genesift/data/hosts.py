@@ -20,8 +20,8 @@ GEO = "https://ftp.ncbi.nlm.nih.gov/geo"
 XENA = "https://gdc-hub.s3.us-east-1.amazonaws.com/download"
 
 TCGA_COHORTS = (
-    "ACC BLCA BRCA CESC CHOL COAD DLBC ESCA GBM HNSC KICH KIRC KIRP LAML LGG LIHC LUAD LUSC MESO OV PAAD PCPG "
-    "PRAD READ SARC SKCM STAD TGCT THCA THYM UCEC UCS UVM"
+    "ACC BLCA BRCA CESC CHOL COAD DLBC ESCA GBM HNSC KICH KIRC KIRP LAML LGG LIHC LUAD LUSC MESO OV PAAD "
+    "PCPG PRAD READ SARC SKCM STAD TGCT THCA THYM UCEC UCS UVM"
 )
 _TCGA_LABELS = {"Primary Tumor": "tumor", "Solid Tissue Normal": "normal"}
 
@@ -130,7 +130,8 @@ def _as_tcga(table: Table, coding: bool, default_label: bool, counts: bool) -> t
                 "This cohort has no primary tumours or normal tissue. Set dataset.label and dataset.samples."
             )
         table = table.keep_samples([row for row, label in enumerate(labels) if label]).noting(
-            f"Left out {counted(len(others), 'sample')} of neither primary tumour nor normal tissue: {listing(others, 3)}."
+            f"Left out {counted(len(others), 'sample')} of neither primary tumour nor normal tissue: "
+            f"{listing(others, 3)}."
         )
     if counts:
         table = replace(table, values=(2**table.values - 1).round(), scale="counts")

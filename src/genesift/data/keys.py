@@ -6,5 +6,5 @@ PATH_KEYS = ("path", "samples", "annotation")
 TEXT_KEYS = ("name", "label", "group", "batch", "positive", "url", "accession", "platform", "cohort", "layer")
 """One column, class or address."""
 
-TEXT_LIST_KEYS = ("covariates", "classes", "ignore")
+TEXT_LIST_KEYS = ("covariates", "classes", "ignore", "known_genes")
 """Lists of column or class names."""

@@ -13,7 +13,7 @@ from genesift.errors import Range, UserError, listing, suggest
 
 _CONTROL = re.compile(
     r"\b(normal|control|ctrl|healthy|benign|adjacent|non\w*|not?|neg|n[eé]gati\w*|false|wt|wild ?type|vehicle"
-    r"|untreated|unaffected|para\w*)\b|^0$|^n$|[-−]$"
+    r"|untreated|unaffected|para\w*)\b|^0$|^n$|[-\u2212]$"
 )
 _CASE = re.compile(
     r"tumou?r|cancer|oma\b|malignan|disease|\b(cases?|pos|positi\w*|true|yes|mut|mutant|treated|affected)\b|^1$|^t$|\+$"

@@ -6,7 +6,8 @@ import unicodedata
 
 def fold(name: str) -> str:
     """A name without its case, and with any run of spaces, points, dashes or underscores as one space."""
-    return " ".join(re.split(r"[\s._-]+", unicodedata.normalize("NFKC", name).casefold())).strip()
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(plain.replace("_", " ").replace(".", " ").replace("-", " ").split())
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -67,6 +68,7 @@ SAMPLE = re.compile(
     r"TCGA[-._]|GSM\d|[SED]RR\d|GTEX[-.]|.*\.(bam|cel)\b|(sample|patient)[ _.-]?\d", re.IGNORECASE
 )
 
+_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\u200b\ufeff]")
 _GAPS = frozenset(
     {"", "na", "n/a", "nan", "<na>", "null", "#n/a", "--", "?", ".", "'--"}
     | {f"[{why}]" for why in ("not available", "not applicable", "not evaluated", "unknown", "discrepancy")}
@@ -85,7 +87,8 @@ def is_id_name(name: str) -> bool:
 
 def tidy(text: str) -> str:
     """A name as written, on one line, with no stray spaces and its accents composed."""
-    return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split()))
+    printable = text if text.isprintable() else _CONTROL.sub(" ", text)
+    return unicodedata.normalize("NFC", " ".join(printable.split()))
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,7 @@ class Options:
     covariates: Sequence[str] = ()
     positive: str | None = None
     classes: Sequence[str] | None = None
-    subsample: Mapping[str, int] = field(default_factory=dict)
+    subsample: Mapping[str, int] | None = None
     scale: str = "auto"
     ignore: Sequence[str] = ()
     genes_in: str = "auto"
@@ -54,9 +54,7 @@ class Options:
     def __post_init__(self) -> None:
         check_choice("dataset.scale", self.scale, ("auto", *SCALES))
         if not isinstance(self.subsample or {}, Mapping):
-            raise UserError(
-                f"dataset.subsample must give a number for each class, as {{tumor:40}}; got {self.subsample!r}."
-            )
+            raise UserError(f"dataset.subsample must be like {{tumor:40,normal:40}}; got {self.subsample!r}.")
 
     def hints(self, sheets: Iterable[Sheet] = ()) -> Hints:
         """A column that a sheet provides is not looked for in the matrix, where it may name a gene."""
@@ -108,9 +106,9 @@ def read_cohort(
     positive : The positive class of two; by default the tumour or case class, else the rarer one.
     classes : Keep only these classes.
     scale : `counts`, `linear`, `log` or `ct`; `auto` tells it from the values.
-    labelled : False reads a cohort to predict on, which keeps samples without a label and classes of any size.
-    **more : `annotation`, `ignore`, `genes_in`, `decimal`, `encoding`, `layer`, `subsample` and its `seed`, as
-        the `dataset.*` keys; and `known_genes`, names that are surely genes, such as those of a panel.
+    labelled : False reads a cohort to predict on: no sample is left out for its label, or for having none.
+    **more : `annotation`, `ignore`, `known_genes`, `genes_in`, `decimal`, `encoding`, `layer`, `subsample`
+        and its `seed`, as the `dataset.*` keys of these names.
 
     Examples
     --------

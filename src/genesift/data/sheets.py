@@ -50,7 +50,10 @@ def read_sheet(path: Path, hints: Hints, beside_matrix: bool = False) -> Sheet:
     with about(path):
         if format_of(path, hints) == "cls":
             return Sheet(path, classes=gct.read_classes(path, hints))
-        return Sheet(path, [_by_keys(page) for page in read_sheets(path, hints, beside_matrix)])
+        pages = [_by_keys(page) for page in read_sheets(path, hints, beside_matrix) if any(page.values())]
+        if not pages:
+            raise UserError("It lists no samples.")
+        return Sheet(path, pages)
 
 
 def join(table: Table, sheet: Sheet) -> Table:
@@ -110,7 +113,7 @@ def _best_link(table: Table, sheet: Sheet) -> _Link:
     first = next((cells for page in sheet.pages for cells in page.values()), [])
     raise UserError(
         f"It has none of the matrix's sample ids ({listing(table.samples, 3)}); its first column has "
-        f"{listing(first, 3) or 'nothing'}. If those in the matrix are genes, set dataset.genes_in."
+        f"{listing(first, 3)}. If those in the matrix are genes, set dataset.genes_in."
     )
 
 

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from genesift.data.transform import row_blocks
 from genesift.errors import check_choice
 
 Columns = dict[str, list[str]]
@@ -63,5 +64,12 @@ class Table:
 def pick(values: np.ndarray, positions: Sequence[int] | np.ndarray, axis: int) -> np.ndarray:
     """These rows or columns, without a copy where they lie side by side."""
     at = np.asarray(positions, dtype=np.intp)
-    chosen = slice(at[0], at[-1] + 1) if at.size and (np.diff(at) == 1).all() else at
-    return values[:, chosen] if axis else values[chosen]
+    if at.size and (np.diff(at) == 1).all():
+        return values[:, at[0] : at[-1] + 1] if axis else values[at[0] : at[-1] + 1]
+    if not axis:
+        return values[at]
+    # Taking columns at once would copy all of a strided matrix first.
+    picked = np.empty((len(values), at.size), values.dtype)
+    for rows in row_blocks(values):
+        picked[rows] = values[rows].take(at, axis=1)
+    return picked

@@ -16,6 +16,7 @@ Counts = dict[str, int]
 
 _MOST_NUMERIC_CLASSES = 12
 _MOST_LISTED_CLASSES = 30
+_MOST_GRADES = 6
 _WHOLE = re.compile(r"^(-?\d+)[.,]0*$")
 
 
@@ -35,9 +36,9 @@ def column(traits: Columns, name: str, key: str) -> list[str]:
 
 def same_key(cell: str) -> str:
     """Equal for `Tumor`, `TUMOR` and `tumor.`, and for `1` and `1.0`."""
-    return _WHOLE.sub(r"\1", unicodedata.normalize("NFKC", cell).casefold().strip().replace("−", "-")).rstrip(
-        "."
-    )
+    return _WHOLE.sub(
+        r"\1", unicodedata.normalize("NFKC", cell).casefold().strip().replace("\N{MINUS SIGN}", "-")
+    ).rstrip(".")
 
 
 def categories(cells: list[str]) -> list[str]:
@@ -63,7 +64,7 @@ def covariate(cells: list[str], name: str, decimal: str) -> pd.Series:
     words = [cell for cell, value in zip(cells, values, strict=True) if cell and not np.isfinite(value)]
     if not words:
         return pd.Series(values)
-    if len(set(values[np.isfinite(values)])) > _MOST_NUMERIC_CLASSES:
+    if len(set(values[np.isfinite(values)])) > max(_MOST_GRADES, len(set(words))):
         raise UserError(
             f"The covariate {name!r} holds numbers, but also {words[0]!r}. Correct or empty that cell."
         )
@@ -73,6 +74,8 @@ def covariate(cells: list[str], name: str, decimal: str) -> pd.Series:
 def why_no_label(counts: Counts) -> str:
     """What keeps a column with these counts from being classes, if anything."""
     total = sum(counts.values())
+    if not total:
+        return "is empty"
     if len(counts) > 2 and numbers.look_numeric(list(counts)).all():
         is_numbering = all(name.isdigit() and n >= 3 for name, n in counts.items())
         if len(counts) > (_MOST_LISTED_CLASSES if is_numbering else min(_MOST_NUMERIC_CLASSES, total / 2)):
@@ -94,14 +97,17 @@ def label_candidates(traits: Columns) -> dict[str, Counts]:
 
 
 def group_candidates(traits: Columns) -> dict[str, Counts]:
-    """Columns with many values that a few samples share."""
+    """Columns that are named as patients are, or that have many values which a few samples share."""
     counted = {name: count(cells) for name, cells in traits.items()}
-    return {
-        name: counts
-        for name, counts in counted.items()
-        if max(3, sum(counts.values()) / 6) <= len(counts) < sum(counts.values())
-        and (PATIENT.match(fold(name)) or not numbers.look_numeric(list(counts)).all())
-    }
+    return {name: counts for name, counts in counted.items() if _could_be_patients(name, counts)}
+
+
+def _could_be_patients(name: str, counts: Counts) -> bool:
+    samples = sum(counts.values())
+    many = 3 <= len(counts) < samples and len(counts) >= samples / 6
+    if PATIENT.match(fold(name)):
+        return many or 4 <= len(counts) < samples
+    return many and not numbers.look_numeric(list(counts)).all()
 
 
 def batch_candidates(traits: Columns) -> dict[str, Counts]:

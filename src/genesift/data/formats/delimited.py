@@ -88,15 +88,7 @@ def _separator(lines: list[str]) -> str:
     if most_alike < len(some) / 4:
         return SEPARATORS[0]
     close = [separator for separator, (alike, _) in trials.items() if alike >= 0.6 * most_alike]
-    # Spaces also stand inside names, so they must find twice the numbers.
-    return max(
-        close,
-        key=lambda separator: (
-            trials[separator][1] // (1 + (separator == " ")),
-            separator != " ",
-            trials[separator][0],
-        ),
-    )
+    return max(close, key=lambda separator: (trials[separator][1], separator != " ", trials[separator][0]))
 
 
 def _trial(lines: list[str], separator: str) -> tuple[int, int]:
@@ -109,7 +101,8 @@ def _trial(lines: list[str], separator: str) -> tuple[int, int]:
         return 0, 0
     cells = [cell for row in rows for cell in row[:200]]
     found = int(numbers.look_numeric(cells).sum())
-    return max(Counter(map(len, rows)).values(), default=0), found if found > len(cells) / 4 else 0
+    # A few numbers prove nothing: separators also stand inside dates and descriptions.
+    return max(Counter(map(len, rows)).values(), default=0), found if found > len(cells) / 2 else 0
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:

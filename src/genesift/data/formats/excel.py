@@ -69,6 +69,8 @@ def _opened(path: Path) -> Iterator[dict[str, Any]]:
 def _damage() -> Iterator[None]:
     try:
         yield
+    except UserError:
+        raise
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise
         raise UserError(f"The workbook is damaged ({error}). Save it again.") from error
 
@@ -85,8 +87,14 @@ def _matrix_title(sheets: dict[str, Any], hints: Hints) -> str:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some writers state a wrong size
+    padding = 0
     with _damage():
         for cells in islice(sheet.iter_rows(values_only=True), limits.MAX_NAMES):
+            padding += cells.count(None)
+            if padding > limits.MAX_TEXT_CELLS:
+                raise UserError(
+                    f"It is over the limit of {limits.MAX_TEXT_CELLS:,} empty cells. Save it as CSV."
+                )
             row = [_text(cell) for cell in cells]
             while row and not row[-1]:
                 row.pop()

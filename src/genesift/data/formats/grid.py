@@ -34,16 +34,16 @@ class Grid:
 
     @classmethod
     def from_pieces(cls, header: list[str], pieces: Iterable[Piece], notes: tuple[str, ...] = ()) -> Self:
-        values, at, words = [np.empty(0, np.float32)], [np.empty(0, np.intp)], [numbers.strings([])]
-        cells = text_cells = 0
+        values = bytearray()  # grows in place, where joining a list of pieces would need twice the memory
+        at, words, text_cells = [np.empty(0, np.intp)], [numbers.strings([])], 0
         for some_values, some_at, some_words in pieces:
-            values.append(some_values)
-            at.append(some_at + cells)
+            at.append(some_at + len(values) // 4)
             words.append(some_words)
-            cells, text_cells = cells + some_values.size, text_cells + len(some_words)
-            limits.check_size(cells / len(header), len(header))
+            values += some_values.data
+            text_cells += len(some_words)
+            limits.check_size(len(values) / 4 / len(header), len(header))
             limits.check_text(text_cells)
-        matrix = np.concatenate(values).reshape(-1, len(header))
+        matrix = np.frombuffer(values, np.float32).reshape(-1, len(header))
         return cls(header, matrix, np.concatenate(at), pa.concat_arrays(words), notes)
 
     def column(self, position: int) -> list[str]:

@@ -96,7 +96,8 @@ def _is_commented_header(remark: Row, row: Row) -> bool:
 
 
 def _filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    """The first cell always counts, since a header's corner is often empty."""
+    return 1 + len(list(filter(str.strip, row[1:])))
 
 
 def _holds_numbers(row: Row) -> bool:

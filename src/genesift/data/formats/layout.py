@@ -8,7 +8,7 @@ import numpy as np
 
 from genesift.data.formats import numbers
 from genesift.data.formats.grid import Grid
-from genesift.data.formats.orientation import genes_are_rows, id_column
+from genesift.data.formats.orientation import genes_are_rows, id_column, numbers_the_rows
 from genesift.data.gene_ids import is_gene
 from genesift.data.names import CLINICAL, GENE_FACT, READ_SUMMARY, SYMBOL, TOTAL, counted, fold
 from genesift.data.sample_ids import loose
@@ -30,11 +30,12 @@ class _Axis:
     is_text: np.ndarray
     cells: Callable[[int], list[str]]
     values: np.ndarray
-    ids: int | None = None
+    own: frozenset[int] = frozenset()
+    """The columns of ids and of row numbers, which are neither genes nor samples."""
 
     def wordy(self) -> list[int]:
         """The lines whose names could be words. Most gene ids end in a digit or `_at`, and cannot."""
-        plain = numbers.matching(numbers.strings(self.names), r"^[A-Z][A-Z0-9-]*[0-9](\.\d+)?$|_at$")
+        plain = numbers.matching(numbers.strings(self.names), r"^[A-Za-z][A-Za-z0-9-]*[0-9](\.\d+)?$|_at$")
         return np.flatnonzero(~plain).tolist()
 
     def is_empty(self, position: int) -> bool:
@@ -53,7 +54,9 @@ def to_table(grid: Grid, hints: Hints) -> Table:
     _check_header(grid, ids)
     row_names = [str(row + 1) for row in range(len(grid.values))] if ids is None else grid.column(ids)
     rows = _Axis("row", row_names, text_rows, grid.row, grid.values)
-    columns = _Axis("column", grid.header, text_columns, grid.column, grid.values.T, ids)
+    own = {0} if numbers_the_rows(grid, 0, hints) else set()
+    own |= set() if ids is None else {ids}
+    columns = _Axis("column", grid.header, text_columns, grid.column, grid.values.T, frozenset(own))
     if ids is None:
         in_rows, reason = hints.genes_in == "rows", "there being no column of ids"
     else:
@@ -125,17 +128,17 @@ def _check_header(grid: Grid, ids: int | None) -> None:
 
 def _sort_genes(axis: _Axis, hints: Hints) -> tuple[np.ndarray, list[int], list[str]]:
     """The genes; the lines that describe the samples; and notes on the rest."""
-    wordy = {i: fold(axis.names[i]) for i in axis.wordy() if i != axis.ids}
+    wordy = {i: fold(axis.names[i]) for i in axis.wordy() if i not in axis.own}
     named = {i for i, name in enumerate(axis.names) if fold(name) in hints.named} if hints.named else set()
-    text = set(np.flatnonzero(axis.is_text).tolist()) - {axis.ids}
+    text = set(np.flatnonzero(axis.is_text).tolist()) - axis.own
     totals = [i for i, name in wordy.items() if TOTAL.match(name) or READ_SUMMARY.match(axis.names[i])]
     unnamed = [
-        i for i in wordy if axis.names[i][:1] in ("", "#") or (axis.is_empty(i) and " " in axis.names[i])
+        i for i in wordy if axis.names[i][:1] in ("", "#") or (" " in axis.names[i] and axis.is_empty(i))
     ]
     clinical = sorted(_clinical(axis, wordy, hints) - named - text - set(totals) - set(unnamed))
     traits = sorted((named | text | set(clinical)) - set(unnamed))
     notes = [
-        *_note("Took as clinical, not as genes", axis, clinical),
+        *_note("Took as clinical, unless named in dataset.known_genes", axis, clinical),
         *_note("Not genes, since they hold text", axis, sorted(text - named - set(unnamed))),
         *_note("Left out totals", axis, totals),
         *_note("Left out for want of a name", axis, [i for i in unnamed if not axis.is_empty(i)]),
@@ -147,19 +150,27 @@ def _clinical(axis: _Axis, wordy: dict[int, str], hints: Hints) -> set[int]:
     """Well-known clinical names; and plain words, where nearly all other names are human genes."""
     unknown = [i for i in wordy if axis.names[i] not in hints.known_genes]
     found = {i for i in unknown if CLINICAL.match(wordy[i]) and not is_gene(axis.names[i])}
+    if len(found) > max(50, len(axis.names) / 2):
+        return set()
     words = {i for i in unknown if _PLAIN_WORDS.match(axis.names[i]) and not is_gene(axis.names[i].upper())}
-    rest = [axis.names[i] for i in spaced(len(axis.names), 200) if i not in words | found and i != axis.ids]
+    rest = [
+        axis.names[i] for i in spaced(len(axis.names), 200) if i not in words | found and i not in axis.own
+    ]
     are_genes = sum(map(is_gene, rest)) >= max(2, 0.6 * len(rest))
     return found | words if are_genes and axis.kind == "column" else found
 
 
 def _sort_samples(axis: _Axis, hints: Hints) -> tuple[np.ndarray, list[int], list[str]]:
     """The samples; the lines that describe the genes; and notes on the rest."""
-    wordy = [i for i in axis.wordy() if i != axis.ids and loose(axis.names[i]) not in hints.sample_ids]
-    described = {i for i in wordy if _describes_genes(fold(axis.names[i]), hints)}
-    facts = sorted((described | set(np.flatnonzero(axis.is_text).tolist())) - {axis.ids})
+    described = {i for i in axis.wordy() if _describes_genes(fold(axis.names[i]), hints)}
+    suspects = sorted((described | set(np.flatnonzero(axis.is_text).tolist())) - axis.own)
+    facts = [
+        i
+        for i in suspects
+        if fold(axis.names[i]) in hints.named or loose(axis.names[i]) not in hints.sample_ids
+    ]
     empty = [i for i in np.flatnonzero(np.isnan(axis.values[:, -1])).tolist() if axis.is_empty(i)]
-    empty = [i for i in empty if i not in facts and i != axis.ids]
+    empty = [i for i in empty if i not in facts and i not in axis.own]
     kept = _others(axis, facts + empty)
     if unnamed := [i for i in kept.tolist() if not axis.names[i]]:
         raise UserError(
@@ -178,7 +189,7 @@ def _describes_genes(name: str, hints: Hints) -> bool:
 
 
 def _others(axis: _Axis, positions: list[int]) -> np.ndarray:
-    return np.delete(np.arange(len(axis.names)), positions + ([] if axis.ids is None else [axis.ids]))
+    return np.delete(np.arange(len(axis.names)), [*positions, *axis.own])
 
 
 def _note(what: str, axis: _Axis, positions: list[int]) -> list[str]:
@@ -206,8 +217,9 @@ def _refuse_text(
         row, column = row_at[rows[0]], column_at[columns[0]]
         more = f", and {rows.size - 1:,} more cells hold text" if rows.size > 1 else ""
         raise UserError(
-            f"Row {names[row]!r}, column {grid.header[column]!r} holds {grid.row(row)[column][:40]!r}, which is "
-            f"not a number{more}. Correct or empty it, or name a row or column to leave out in dataset.ignore."
+            f"Row {names[row]!r}, column {grid.header[column]!r} holds {grid.row(row)[column][:40]!r}, "
+            f"which is not a number{more}. Correct or empty it, or leave out its row or column with "
+            "dataset.ignore."
         )
 
 

@@ -11,8 +11,8 @@ from genesift.errors import UserError
 NO_VALUE = ("", "na", "n/a", "nan", "-nan", "<na>", "null", "none", "#n/a", "-", "--", ".", "?")
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-_GROUPED = r"^[+-]?[1-9]\d{0,2}([,'’ \x{a0}\x{202f}]\d{3})+(\.\d*)?$"
-_EITHER_MARK = r"(?i)^[+-]?\d*[\d.,'’\x{a0}\x{202f}]*\d(e[+-]?\d+)?$"
+_GROUPED = r"^[+-]?[1-9]\d{0,2}([,'\x{2019} \x{a0}\x{202f}]\d{3})+(\.\d*)?$"
+_EITHER_MARK = r"(?i)^[+-]?\d*[\d.,'\x{2019}\x{a0}\x{202f}]*\d(e[+-]?\d+)?$"
 _SPACES = " \t\r\n\0\xa0\u202f\u3000\ufeff"
 _SWAP_MARKS = bytes.maketrans(b".,", b",.")
 
@@ -47,7 +47,7 @@ def trimmed(cells: pa.StringArray) -> pa.StringArray:
 
 def to_numbers(cells: pa.StringArray, comma: bool, dtype: type = np.float32) -> np.ndarray:
     """Trimmed cells as numbers, with NaN for whatever is none."""
-    cells = pc.replace_substring(_with_points(cells, comma), "−", "-")
+    cells = pc.replace_substring(_with_points(cells, comma), "\N{MINUS SIGN}", "-")
     grouped = matching(cells, _GROUPED)
     if grouped.any():
         cells = pc.if_else(grouped, pc.replace_substring_regex(cells, r"[^\d.-]", ""), cells)

@@ -33,10 +33,10 @@ def _id_merit(grid: Grid, position: int, is_text: bool, hints: Hints) -> int:
     variety = len(set(cells)) / len(cells)
     if not any(cells) or (name in hints.named and (variety < 1 or not is_id_name(name))):
         return 0
-    if SAMPLE_ID.match(name) or (GENE_ID.match(name) and variety > 0.5):
+    if SAMPLE_ID.match(name) or (GENE_ID.match(name) and (variety > 0.5 or not CLINICAL.match(name))):
         return 6
-    if cells in ([str(row + start) for row in range(len(cells))] for start in (0, 1)):
-        return int(is_id_name(name) or not _is_like_a_gene(grid, position, hints))
+    if numbers_the_rows(grid, position, hints):
+        return 1
     if ANY_ID.match(name):
         return 5 if is_text or all(cell.isalnum() for cell in cells) or position == 0 else 0
     if PATIENT.match(name):
@@ -47,6 +47,14 @@ def _id_merit(grid: Grid, position: int, is_text: bool, hints: Hints) -> int:
         return 3 if variety == 1 or (position == 0 and variety > 0.5) else 0
     whole = variety == 1 and all(cell.isalnum() for cell in cells)
     return 2 if whole and not _is_like_a_gene(grid, position, hints) else 0
+
+
+def numbers_the_rows(grid: Grid, position: int, hints: Hints) -> bool:
+    """Whether a column only counts up from 0 or 1, as R and pandas write it."""
+    values, name = grid.values[:, position], grid.header[position]
+    if values[0] not in (0, 1) or not (np.diff(values) == 1).all() or fold(name) in hints.named:
+        return False
+    return is_id_name(name) or (len(values) > 3 and not _is_like_a_gene(grid, position, hints))
 
 
 def _is_like_a_gene(grid: Grid, position: int, hints: Hints) -> bool:

@@ -25,7 +25,14 @@ _UNPACKERS: dict[bytes, Any] = {
     b"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
     b"PK\x03\x04": lambda raw: _only_member(zipfile.ZipFile(raw)),
 }
-_DAMAGE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, isal_zlib.error)
+_DAMAGE: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+    isal_zlib.IsalError,
+)
 
 
 class Text:
@@ -66,8 +73,9 @@ def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[Tex
             yield Text(stack.enter_context(stream), raw, path.stat().st_size)
         except UnicodeError as error:
             raise UserError(
-                f"It is not {encoding.removesuffix('-sig').upper()} text. Save it as 'CSV UTF-8' or .xlsx, or set "
-                "dataset.encoding: cp1252 for Excel's plain CSV in Western Europe, utf-16 for its 'Unicode Text'."
+                f"It is not {encoding.removesuffix('-sig').upper()} text. Save it as 'CSV UTF-8' or .xlsx, "
+                "or set dataset.encoding: cp1252 for Excel's plain CSV in Western Europe, "
+                "utf-16 for its 'Unicode Text'."
             ) from error
         except _DAMAGE as error:
             raise UserError(f"It is damaged or was cut short ({error}). Get it again.") from error

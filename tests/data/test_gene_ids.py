@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from genesift import UserError, read_cohort
+from genesift.data.gene_lists import read_gene_names
+from tests.tables import GENES, TALL, WIDE, X, noted, platform_annotation, series_matrix, write
+
+PROBES = {"1_at": "TP53", "2_at": "TP53", "3_at": "A///B", "4_at": "", "5_at": "MYC /// MYC"}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(genes, table=TALL, **keys):
+        path = write(tmp_path / "m.csv", table.set_axis(genes).rename_axis("gene").to_csv())
+        return read_cohort(path, labelled=False, **keys)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        platform_annotation(PROBES),
+        pd.Series(PROBES, name="symbol").rename_axis("probe_id").to_csv(),
+        pd.Series(PROBES).to_csv(sep="\t", header=False),
+    ],
+)
+def test_a_gene_takes_the_highest_of_its_probes(read, tmp_path, annotation):
+    cohort = read(list(PROBES), annotation=write(tmp_path / "annotation.gz", annotation))
+    assert list(cohort.X.columns) == ["TP53", "MYC"]
+    np.testing.assert_allclose(cohort.X["TP53"], X[GENES[:2]].max(axis=1), rtol=1e-6)
+    assert noted(cohort, "2 ids", "3_at, 4_at")
+
+
+def test_merging_depends_neither_on_other_samples_nor_on_order_nor_on_logs(read):
+    genes = ["TP53", "MYC", "TP53", "TP53", "MYC"]
+    together = read(genes).X
+    alone = read(genes[::-1], 2 ** TALL[["s4"]][::-1]).X
+    np.testing.assert_allclose(np.log2(alone[together.columns]), together.loc[["s4"]], rtol=1e-6)
+
+
+def test_ensembl_ids_become_symbols_offline(read):
+    ids = [
+        "ENSG00000141510.18",
+        "ENSG00000182378.15_PAR_Y",
+        "ENSG00000182378.15",
+        "ENSG00000136997",
+        "ENSMUSG00000059552.3",
+    ]
+    cohort = read(ids)
+    assert list(cohort.X.columns) == ["TP53", "PLCXD1", "MYC", "ENSMUSG00000059552"]
+    np.testing.assert_allclose(cohort.X["PLCXD1"], X["EGFR"], rtol=1e-6)
+    assert list(read(ids, annotation="none").X.columns) == ids
+
+
+def test_ensembl_genes_that_share_a_symbol_stay_apart(read):
+    ids = [f"ENSG0000099999{i}" for i in (4, 3, 2, 1, 0)]
+    cohort = read(ids, TALL.assign(gene_name=["Y_RNA", "Y_RNA", "A", "", "NA"]))
+    assert list(cohort.X.columns) == [ids[0], "Y_RNA", "A", ids[3], ids[4]]
+
+
+@pytest.mark.parametrize("date", ["1-Mar", "Mar-01", "01. Mrz", "01.03.2020", "43891"])
+def test_genes_that_excel_made_dates_are_never_merged(read, date):
+    table = pd.concat([TALL] * 5)
+    cohort = read([date, date, "MARCH1", "SEPT2", *(f"G{i}" for i in range(21))], table)
+    assert list(cohort.X.columns[:4]) == [date, f"{date} (2)", "MARCH1", "SEPT2"]
+    assert noted(cohort, "2 gene names", "Excel", date)
+
+
+def test_an_annotation_of_another_platform_is_refused(read, tmp_path):
+    with pytest.raises(UserError, match="none of its ids"):
+        read([f"ILMN_{i}" for i in range(5)], annotation=write(tmp_path / "a", platform_annotation(PROBES)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(GENES),
+        "\ufeff# my genes\r\n" + "\r\n\r\n".join(GENES) + " # last\r\nTP53\r\n",
+        ", ".join(GENES),
+        "gene\n" + "\n".join(GENES),
+        "ENSG00000141510.3 " + " ".join(GENES[1:]),
+        pd.DataFrame({"rank": range(5), "gene": GENES, "score": 0.5, "frequency": 1}).to_csv(index=False),
+        pd.DataFrame({"symbol": GENES, "why": "it is known"}).to_csv(index=False),
+        TALL["s1"].to_csv(header=False),
+        TALL.to_csv(),
+        WIDE.to_csv(),
+        series_matrix(),
+    ],
+)
+def test_gene_names_from_a_list_or_a_cohort(tmp_path, text):
+    assert read_gene_names(write(tmp_path / "genes.txt", text)) == GENES
+
+
+def test_gene_names_from_probes(tmp_path):
+    path = write(tmp_path / "GSE1.txt", series_matrix(TALL.set_axis(list(PROBES))))
+    assert read_gene_names(path, write(tmp_path / "a", platform_annotation(PROBES))) == ["TP53", "MYC"]
+
+
+def test_an_empty_list_is_refused(tmp_path):
+    with pytest.raises(UserError, match="no genes"):
+        read_gene_names(write(tmp_path / "genes.txt", "# none\n"))
