@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import float32
 
 from genesift.kernels.device import cuda_kernel, require_cuda
 from genesift.kernels.smo import State, solve, vote
@@ -136,7 +137,7 @@ def _store(array: np.ndarray, start: int, value: float) -> None:
 
 
 def _largest(value: float) -> float:
-    shared = cuda.shared.array(0, np.float32)  # Sized at the launch.
+    shared = cuda.shared.array(0, float32)  # Sized at the launch.
     shared[cuda.threadIdx.x] = value
     cuda.syncthreads()
     most = shared[0]
