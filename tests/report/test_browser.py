@@ -92,3 +92,15 @@ def test_print_cuts_no_table_off(page, reports):
     page.emulate_media(media="print")
     hidden = "box => box.scrollHeight > box.clientHeight + 1 || box.scrollWidth > box.clientWidth + 1"
     assert page.locator(".scroll").evaluate_all(f"boxes => boxes.filter({hidden}).length") == 0
+
+
+def test_section_links_work_in_a_frame_like_mlflows(page, reports):
+    host = reports["large"].with_name("blob.html")
+    host.write_text('<iframe sandbox="allow-scripts" width="1100" height="700"></iframe>')
+    page.goto(host.as_uri())
+    show = "(frame, html) => frame.src = URL.createObjectURL(new Blob([html], {type: 'text/html'}))"
+    page.locator("iframe").evaluate(show, reports["large"].read_text("utf-8"))
+    frame = page.frame_locator("iframe")
+    frame.locator("th button").first.wait_for()
+    frame.get_by_role("link", name="Selection").click()
+    assert 0 <= frame.get_by_role("heading", name="Selection").bounding_box()["y"] < 150

@@ -44,7 +44,7 @@ def write_comparison_report(
                 [methods.ranking(comparison), _ranking_table(comparison, links), _metric_table(comparison)],
             ),
             Section("Cost and search", details),
-            Section("Genes", [methods.gene_overlap(comparison), _shared_genes(comparison)]),
+            Section("Genes", [methods.gene_overlap(comparison), shared_gene_table(comparison)]),
             Section("Methods", [f"All methods were scored on the same folds. {wording.scoring(best)}"]),
         ],
         provenance=provenance,
@@ -109,7 +109,7 @@ def _metric_table(comparison: Comparison) -> Table | None:
     )
 
 
-def _shared_genes(comparison: Comparison) -> Table | None:
+def shared_gene_table(comparison: Comparison) -> Table | None:
     choices = pd.concat(result.genes[["gene"]].assign(by=name) for name, result in comparison.results.items())
     table = choices.groupby("gene", sort=False)["by"].agg(Methods="size", by=", ".join).reset_index()
     shared = table[table["Methods"] > 1]

@@ -9,6 +9,7 @@ import pandas as pd
 from genesift.biology.result import Biology
 from genesift.evaluation.comparison import Comparison
 from genesift.report import wording
+from genesift.report.comparison import shared_gene_table
 from genesift.report.figures import accuracy, methods
 from genesift.report.figures.biology import protein_network
 from genesift.report.page import Block, Page, Section
@@ -53,7 +54,7 @@ def write_experiment_report(folder: str | Path, experiment: Experiment, provenan
     parts = experiment.parts
     studies = {title: [part for part in parts if part.title == title] for title in (p.title for p in parts)}
     published = [
-        tabulate(table, title, "As printed in the paper.", wide=table.shape[1] > 4)
+        tabulate(table, f"From the paper: {title}", wide=table.shape[1] > 4)
         for title, table in experiment.published
     ]
     return Page(
@@ -122,6 +123,8 @@ def _comparisons(parts: list[Part]) -> Iterator[Block]:
     means = scores.groupby("method", sort=False)[shown].mean().sort_values("mcc", ascending=False)
     over = f"Means over {len(compared)} cohorts." if len(compared) > 1 else f"On {first.cohort}."
     yield tabulate(means.reset_index(), "The seven metrics", f"{over} Random genes are scored by MCC.")
+    if len(compared) > 1:
+        yield tabulate(scores, "The seven metrics on each cohort", columns=["Cohort", "method", *_SEVEN])
     for part, comparison in compared:
         if "optimistic_accuracy" in comparison.table:
             yield from _best_models(part.cohort, comparison)
@@ -129,6 +132,8 @@ def _comparisons(parts: list[Part]) -> Iterator[Block]:
     for part, comparison in compared:
         if len(comparison.results) > 2:
             yield methods.gene_overlap(comparison, f"Shared genes on {part.cohort}")
+    if len(compared) == 1:
+        yield shared_gene_table(comparison)
 
 
 def _by_cohort(scores: pd.DataFrame, parts: list[Part], key: str, title: str, form: str) -> Table | None:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
@@ -33,15 +32,7 @@ class Note:
     text: str
 
 
-@dataclass(frozen=True)
-class Link:
-    """A line that leads to a relative path."""
-
-    text: str
-    path: str
-
-
-Block = str | Note | Link | Figure | Table | None
+Block = str | Note | Figure | Table | None
 
 
 @dataclass(frozen=True)
@@ -106,5 +97,5 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(inline=_inline, kind=lambda block: type(block).__name__, path=quote)
+    environment.filters.update(inline=_inline, kind=lambda block: type(block).__name__)
     return environment.get_template("page.html")

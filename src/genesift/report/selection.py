@@ -12,7 +12,7 @@ from genesift.report.figures.biology import coexpression, enrichment, protein_ne
 from genesift.report.page import Block, Note, Page, Section
 from genesift.report.provenance import Provenance
 from genesift.report.table import Table, tabulate
-from genesift.report.text import aligned, count, interval, known, number
+from genesift.report.text import aligned, class_name, count, interval, known, number
 
 _ANALYSES = {"enrichment": "Enrichment", "coexpression": "Co-expression", "network": "The protein network"}
 _RATES = {
@@ -28,7 +28,7 @@ def write_report(folder: str | Path, result: Result, biology: Biology, provenanc
     """Write `report.html` and `figures/*.svg`, and give the path of the first."""
     metrics = result.metrics
     page = Page(
-        title=f"A {metrics['n_genes']:,}-gene panel to {wording.task(metrics)}",
+        title=f"A panel of {count(metrics['n_genes'], 'gene')} to {wording.task(metrics)}",
         context=[metrics["method"], *wording.context(metrics)],
         answer=wording.answer(metrics),
         doubts=metrics["doubts"],
@@ -109,7 +109,7 @@ def _diagnostic_table(result: accuracy.Scored) -> Table | None:
             f"{metrics['threshold_goal']}. The saved panel calls {metrics['positive']} from a probability of "
             f"{number(metrics['threshold'], '.3g')}. {caption}"
         )
-    title = f"As a test for {metrics['positive']}"
+    title = f"As a test for {class_name(metrics['positive'])}"
     return tabulate(pd.DataFrame(rows), title, caption, formats={"Estimate": ".1%"}, wide=False)
 
 
@@ -153,9 +153,8 @@ def _samples(result: Result) -> list[Block]:
 def _batch_table(result: Result) -> Table | None:
     metrics = result.metrics
     rows = [
-        {"Batch": name, "n": batch["n"]}
+        {"Batch": name, "n": batch["n"], "mcc": batch["mcc"]}
         | {f"class {label}": batch["classes"].get(label, 0) for label in metrics["classes"]}
-        | {"mcc": batch["mcc"]}
         for name, batch in (metrics.get("per_batch") or {}).items()
     ]
     return tabulate(

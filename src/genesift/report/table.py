@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 from urllib.parse import quote
 
@@ -100,7 +100,7 @@ def tabulate(
     shown: list[Column] = []
     for key in keys:
         heading, form = _COLUMNS.get(key, (key, ""))
-        form = (formats or {}).get(key, form)
+        form = (formats or {}).get(key, form) or _exact_form(frame[key])
         cells = [_cell(row, key, form, {} if shown else links or {}) for row in rows]
         numeric = any(cell.value is not None for cell in cells)
         shown.append(Column(key, (headings or {}).get(key, heading), numeric, cells))
@@ -111,6 +111,13 @@ def _has_values(column: pd.Series) -> bool:
     return bool((column.dropna() != "").any())
 
 
+def _exact_form(column: pd.Series) -> str:
+    """The fewest decimals that show every number exactly, or else five digits of each."""
+    values = [value for value in column.dropna() if isinstance(value, Real)]
+    exact = (places for places in range(5) if all(round(float(value), places) == value for value in values))
+    return next((f",.{places}f" for places in exact), ",.5g")
+
+
 def _cell(row: Mapping[str, Any], key: str, form: str, links: Mapping[str, str]) -> Cell:
     value = row[key]
     if not known(value):
@@ -119,5 +126,4 @@ def _cell(row: Mapping[str, Any], key: str, form: str, links: Mapping[str, str])
         return Cell("yes" if value else "no")
     if not isinstance(value, Real):
         return Cell(str(value), link=quote(links.get(str(value), "")))
-    form = form or (",.0f" if isinstance(value, Integral) else ",.5g")
     return Cell(number(value, form), float(value), interval(row, key, form))

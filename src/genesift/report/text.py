@@ -47,6 +47,11 @@ def count(n: int, noun: str, plural: str = "") -> str:
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
 
 
+def class_name(name: str | None) -> str:
+    """A class in a sentence, where a bare code such as 1 would read as a number."""
+    return str(name) if any(map(str.isalpha, str(name))) else f"class {name}"
+
+
 def series(items: Iterable[object]) -> str:
     """`a, b and c`."""
     texts = [str(item) for item in items]

@@ -36,7 +36,7 @@ def write_validation_report(
         predictions["probability"] = predictions[f"score_{metrics['positive']}"]
     correlation = f", and the MCC is {estimate(metrics, 'mcc')}" if known(metrics["mcc"]) else ""
     return Page(
-        title=f"A {metrics['n_genes']:,}-gene panel tested on {metrics['dataset']}",
+        title=f"A panel of {count(metrics['n_genes'], 'gene')} tested on {metrics['dataset']}",
         context=["validation", count(metrics["n_samples"], "labelled sample")],
         answer=f"The saved panel's accuracy is {estimate(metrics, 'accuracy', '.1%')}{correlation}.",
         doubts=metrics["notes"],

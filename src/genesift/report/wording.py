@@ -5,7 +5,17 @@ from typing import Any
 
 from genesift.report.page import Tile
 from genesift.report.provenance import Provenance
-from genesift.report.text import count, estimate, interval, known, number, percent, series, shorten
+from genesift.report.text import (
+    class_name,
+    count,
+    estimate,
+    interval,
+    known,
+    number,
+    percent,
+    series,
+    shorten,
+)
 
 Metrics = Mapping[str, Any]
 
@@ -29,7 +39,7 @@ def task(metrics: Metrics) -> str:
     """`tell tumour from normal`, or `tell 6 classes apart`."""
     names = sorted(metrics["classes"], key=lambda name: name != metrics["positive"])
     if len(names) == 2 and max(map(len, names)) <= 32:
-        return f"tell {names[0]} from {names[1]}"
+        return f"tell {class_name(names[0])} from {class_name(names[1])}"
     return f"tell {len(names)} classes apart"
 
 

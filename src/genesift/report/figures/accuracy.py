@@ -22,7 +22,7 @@ from genesift.report.canvas import (
     whole_ticks,
 )
 from genesift.report.charts import GUIDE, boxes, curves, grid, intervals
-from genesift.report.text import count, estimate, known, number, series
+from genesift.report.text import class_name, count, estimate, known, number, series
 
 _GRID = np.linspace(0, 1, 201)
 _UNIT = {"xlim": (-0.02, 1.02), "ylim": (-0.02, 1.02)}
@@ -118,7 +118,7 @@ def _class_curves(result: Scored, curve: Curve, x: str, y: str) -> Drawn | None:
     lines = {name: (np.append(start, _GRID), np.append(start, rows.mean(0))) for name, rows in found.items()}
     axes = curves(lines, x, y, height=_HEIGHT)
     n_folds = max(map(len, found.values()))
-    caption = "Each class against the rest" if positive is None else f"Detecting {positive}"
+    caption = "Each class against the rest" if positive is None else f"Detecting {class_name(positive)}"
     caption += f", averaged over {n_folds} folds" if n_folds > 1 else ""
     if positive is not None and n_folds > 1:
         low, high = np.percentile(found[positive], [10, 90], axis=0)
@@ -146,8 +146,8 @@ def calibration(result: Scored) -> Drawn | None:
     return Drawn(
         axes,
         "Calibration",
-        f"Held-out probabilities of {metrics['positive']} in {count(len(means), 'group')} of about equal "
-        "size; on the diagonal they can be taken at face value. "
+        f"Held-out probabilities of {class_name(metrics['positive'])}, in {count(len(means), 'group')} of "
+        "about equal size; on the diagonal they can be taken at face value. "
         f"Brier score {number(metrics.get('brier'), '.3f')}"
         + (f", slope {number(slope)} (1 is ideal, less is overconfident)." if known(slope) else "."),
     )

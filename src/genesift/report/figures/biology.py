@@ -149,7 +149,8 @@ def _around_circle(nodes: pd.DataFrame, edges: pd.DataFrame) -> pd.DataFrame:
 
 def _chords(axes: Axes, starts: np.ndarray, ends: np.ndarray, confidence: pd.Series) -> None:
     """Arcs that bend towards the centre, in five widths; each width is one path."""
-    arcs = np.stack([starts, 0.3 * (starts + ends), ends], axis=1)
+    span = np.linalg.norm(ends - starts, axis=1, keepdims=True) / (2 * np.linalg.norm(starts[:1]))
+    arcs = np.stack([starts, (starts + ends) / 2 * (1 - 0.75 * span**0.7), ends], axis=1)
     widths = np.ceil(confidence.to_numpy(dtype=float) * 5) * 0.22
     codes = [Path.MOVETO, Path.CURVE3, Path.CURVE3]
     kinds, sizes = np.unique(widths, return_counts=True)

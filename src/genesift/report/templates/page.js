@@ -20,3 +20,11 @@ for (const heading of document.querySelectorAll("th")) {
   heading.append(button);
   heading.addEventListener("click", () => sortBy(heading));
 }
+
+// MLflow shows the page from a blob in a sandboxed frame, where a link to a fragment may not be followed.
+for (const link of document.querySelectorAll("nav a")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.querySelector(link.getAttribute("href")).scrollIntoView();
+  });
+}
