@@ -77,6 +77,19 @@ def test_refuses_unusable_options(study, options, message):
         panel.predict(new.X.iloc[:19], **options)
 
 
+def test_refuses_references_labelled_as_another_class(study):
+    panel, new = study
+    with pytest.raises(UserError, match="labelled otherwise"):
+        panel.predict(new, align="reference", reference=new.X.index[:10], reference_class="c0")
+
+
+def test_warns_of_a_batch_effect_too_small_to_refuse(study):
+    panel, new = study
+    assert not panel.predict(new).attrs["notes"]
+    drifted = new.X + np.random.default_rng(0).normal(0, 1.1, new.X.shape[1])
+    assert "new batch" in panel.predict(drifted).attrs["notes"][0]
+
+
 @pytest.mark.slow
 def test_honest_samples_pass_and_another_unit_does_not_on_real_cohorts(real_data):
     singles, sets, tripled = [], [], []
@@ -122,5 +135,4 @@ def test_liver_cancer_from_rna_seq_to_a_microarray(real_data):
     table = panel.predict(array, **options).set_index("sample").query("not reference")
     by_reference = matthews_corrcoef(array.y[table.index], table["predicted"])
     false_alarms = np.count_nonzero(panel.predict(normal, **options)["predicted"] == "tumor")
-    print(f"MCC by cohort {by_cohort:.2f}, by reference {by_reference:.2f}; {false_alarms} false alarms")
     assert by_cohort > 0.85 and by_reference > 0.8 and false_alarms <= 3

@@ -12,6 +12,7 @@ FEWEST_ANCHORS = 200
 _MEASURES = {"ratios": "its median ratio in", "quantile": "its quantiles in", "reference": "its level of"}
 _MOST_ANCHORS = 2000
 _MOST_REFERENCE_SAMPLES = 512
+_CELLS = 512
 _KNOTS = np.concatenate([np.linspace(0.02, 0.98, 33), [0.995]])
 
 
@@ -159,4 +160,14 @@ def _match_quantiles(values: np.ndarray, anchors: np.ndarray, reference: np.ndar
     ranks = (_KNOTS * (np.count_nonzero(known) - 1)).round().astype(np.intp)
     own, target = np.sort(anchors[known])[ranks], np.sort(reference[known])[ranks]
     knots, tie = np.unique(own, return_inverse=True)
-    return values + np.interp(values, knots, np.bincount(tie, target) / np.bincount(tie) - knots)
+    return values + _interpolate(values, knots, np.bincount(tie, target) / np.bincount(tie) - knots)
+
+
+def _interpolate(values: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """`np.interp` by way of an even grid, on which a value's cell takes no search to find."""
+    step = max(float(knots[-1] - knots[0]), 1e-6) / _CELLS
+    grid = np.interp(knots[0] + step * np.arange(_CELLS + 2), knots, heights).astype(np.float32)
+    position = np.fmin(np.fmax((values - knots[0]) / step, 0), _CELLS)
+    whole = np.floor(position)
+    cell = whole.astype(np.intp)
+    return grid.take(cell) + np.diff(grid).take(cell) * (position - whole)

@@ -90,6 +90,8 @@ class Panel:
         table = self._table(cohort.X)
         self._check_alignment(align, reference, reference_class)
         rows = reference_rows(table.index, reference) if align == "reference" else None
+        if rows is not None and cohort.y is not None:
+            self._check_reference_labels(cohort.y.iloc[rows], str(reference_class))
 
         if align in (None, "as_is"):
             names, notes = self._batches(cohort.batch if batch is None else batch, len(table))
@@ -149,6 +151,13 @@ class Panel:
                 + suggest(reference_class, self.class_levels)
             )
 
+    def _check_reference_labels(self, labels: pd.Series, reference_class: str) -> None:
+        if len(others := labels[labels.isin(self.classes) & (labels != reference_class)]):
+            raise UserError(
+                f"predict.reference must name samples of the class {reference_class} only, but these are "
+                f"labelled otherwise: {listing(others.index)}."
+            )
+
     def _batches(self, batch: ArrayLike | None, n_samples: int) -> tuple[np.ndarray | None, list[str]]:
         known = self.assay.transform.offsets
         if not known:
@@ -167,14 +176,12 @@ class Panel:
         self, table: pd.DataFrame, scale: str, rows: np.ndarray | None, reference_class: str
     ) -> tuple[np.ndarray, list[str]]:
         """The panel's values, aligned to the reference samples in `rows` or else to the whole cohort."""
-        normalizer = self.assay.transform.normalizer
-        housekeeping = normalizer.anchors if normalizer.method == "reference" else []
         values = own_log_values(
             numbers(table, list(table.columns)),
             scale,
             table.columns.get_indexer_for(self.genes),
             slice(None) if rows is None else rows,
-            np.flatnonzero(table.columns.isin([self.assay.inputs[column] for column in housekeeping])),
+            np.flatnonzero(table.columns.isin(self.assay.housekeeping)),
         )
         if rows is None:
             values = align_to_cohort(values, self.levels)
@@ -215,7 +222,8 @@ def load_panel(path: str | Path) -> Panel:
         stored = read_json(file)
         version = stored["format_version"]
         if version <= FORMAT_VERSION:
-            return _checked(decode(Panel, stored))
+            with np.errstate(invalid="raise", divide="raise"):
+                return _checked(decode(Panel, stored))
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
         raise UserError(

@@ -53,6 +53,12 @@ class Assay:
         )
         return cls([str(name) for name in X.columns[used]], transform, wide, narrow, _lowest(X))
 
+    @property
+    def housekeeping(self) -> list[str]:
+        """The reference genes, if the panel normalises to any."""
+        normalizer = self.transform.normalizer
+        return [self.inputs[column] for column in normalizer.anchors if normalizer.method == "reference"]
+
     def measure(
         self, X: pd.DataFrame, batch: np.ndarray | None, insist: bool
     ) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -80,6 +86,8 @@ class Assay:
             notes.append("With so few of the training genes, another platform or unit may go unnoticed.")
         if objection:
             notes.append(f"The values do not fit the training ones: {objection}. Distrust the predictions.")
+        elif wide and profile.drifted(distances):
+            notes.append("The values differ from the training ones like a new batch. Consider predict.align.")
         return self.transform.apply(raw, batch), profile.unusual(distances), notes
 
     def _distances(self, raw: np.ndarray, profile: Profile) -> np.ndarray:
@@ -137,8 +145,8 @@ def _landmarks(means: np.ndarray) -> np.ndarray:
     order = np.argsort(means, kind="stable")
     if len(order) <= _MOST_LANDMARKS:
         return order
-    levels = np.linspace(*np.quantile(means, [0.01, 0.995]), _MOST_LANDMARKS // 2)
-    by_level = np.searchsorted(means[order], levels)
+    low, high = np.quantile(means, [0.01, 0.995])
+    by_level = np.searchsorted(means[order], np.linspace(low, high, _MOST_LANDMARKS // 2))
     by_rank = len(order) - 1 - spaced(len(order) // 2, _MOST_LANDMARKS // 2)
     return order[np.union1d(by_level.clip(max=len(order) - 1), by_rank)]
 

@@ -40,7 +40,7 @@ def decode(kind: Any, stored: Any, name: str = "") -> Any:
 
 
 def _array(stored: Any, name: str) -> np.ndarray:
-    array = np.array(decode(list, stored, name), np.intp if name in _POSITIONS else np.float32)
+    array: np.ndarray = np.array(decode(list, stored, name), np.intp if name in _POSITIONS else np.float32)
     if not np.isfinite(array).all() or (name in _POSITIONS and (array < 0).any()):
         raise ValueError(f"{name} holds a value out of range")
     return array

@@ -72,6 +72,10 @@ class Profile:
     def unusual(self, distances: np.ndarray) -> np.ndarray:
         return (np.abs(distances) > self.limits(1)).any(axis=1)
 
+    def drifted(self, distances: np.ndarray) -> bool:
+        """Whether a cohort fits plainly worse than new samples usually do, though it may be accepted."""
+        return len(distances) >= 10 and np.median(distances[:, 1]) > max(1.4 * self.typical[1], 0.85)
+
     def objection(self, distances: np.ndarray) -> str | None:
         """How these samples differ from the training ones, if they do."""
         shift, misfit, stretch = np.median(distances, axis=0)
