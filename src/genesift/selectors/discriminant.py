@@ -58,7 +58,7 @@ class Forward:
         weights = moments.counts[pairs].prod(1)
         chosen, losses, factor = add_genes(
             np.ascontiguousarray(residuals),
-            np.array([contrasts.gaps(*pair, columns) for pair in pairs]),
+            np.array([contrasts.gaps(first, second, columns) for first, second in pairs]),
             (weights / weights.sum()).astype(np.float32),
             min(self.size, len(columns)),
             len(self.include),

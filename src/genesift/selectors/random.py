@@ -35,4 +35,4 @@ class RandomGenes(GeneSelector):
         self.random_state = random_state
 
     def _select(self, data: Training) -> tuple[np.ndarray, np.ndarray]:
-        return best(data.rng().random(data.X.shape[1]), self.n_genes or 20)
+        return best(data.rng().random(data.X.shape[1:]), self.n_genes or 20)
