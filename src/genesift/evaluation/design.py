@@ -59,8 +59,8 @@ class Design:
             if len(left) < 2 or not len(fold.test):
                 cause = "batch" if self.protocol.name == "leave_batch_out" else "patient"
                 raise UserError(
-                    f"Under protocol={self.protocol.name} a split leaves fewer than two classes to learn from, "
-                    f"or no sample to score. Each class must come from more than one {cause}."
+                    f"Under protocol={self.protocol.name} a split leaves fewer than two classes to learn "
+                    f"from, or no sample to score. Each class must come from more than one {cause}."
                 )
         return folds
 

@@ -57,7 +57,7 @@ class Foreign(GeneSelector):
         chosen = selector.get_support(indices=True)
         if not len(chosen):
             raise UserError(f"{type(selector).__name__} chose no gene. Loosen its settings.")
-        scores = getattr(selector, "scores_", getattr(selector, "feature_importances_", None))
+        scores: Any = getattr(selector, "scores_", getattr(selector, "feature_importances_", None))
         has_scores = np.shape(scores) == data.X.shape[1:]
         scores = np.asarray(scores)[chosen] if has_scores else f_classif(data.X[:, chosen], data.y)[0]
         order, scores = best(scores, self.n_genes or len(chosen))

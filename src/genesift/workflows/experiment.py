@@ -100,7 +100,7 @@ def _part_job(job: Job, part: Config, cohort_words: list[str]) -> Job:
 
 def _run_cohort(study: Config, name: str, jobs: dict[str, Job], folder: Path) -> list[Part]:
     """The parts on one cohort, which is read once. A failure is noted, and the rest go on."""
-    parts = []
+    parts: list[Part] = []
     cohort: Cohort | None = None
     for key, job in jobs.items():
         part = Part(study["parts"][key]["title"], name, f"{name}/{key}/report.html")
