@@ -10,10 +10,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
 
 from genesift.console import progress, say
-from genesift.data.limits import check_expansion
+from genesift.data.limits import DAMAGE, check_expansion
 from genesift.errors import UserError
 from genesift.files import atomic, cache_folder, read_json, write_json
 
@@ -154,7 +154,7 @@ def _check_whole(path: Path) -> None:
             with path.open("rb") as raw, igzip.open(raw) as stream:
                 while stream.read(2**20):
                     check_expansion(raw.tell(), stream.tell())
-        except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError) as error:
+        except DAMAGE as error:
             raise _Damaged("the file was cut short or damaged") from error
     elif path.suffix == ".gz" and b"\t" not in start and not start.startswith((b"!", b"^")):
         # A table may arrive unpacked, where the server declares gzip as its encoding.

@@ -1,6 +1,12 @@
 """How much genesift reads, and the refusals beyond that."""
 
+import lzma
+import zipfile
+import zlib
+from typing import Any
+
 import psutil
+from isal.isal_zlib import IsalError
 
 from genesift.errors import UserError
 
@@ -10,6 +16,9 @@ MAX_TEXT_CELLS = 20_000_000
 MAX_LINE_CHARACTERS = 32_000_000
 MAX_EXPANSION = 200
 FREE_EXPANSION_BYTES = 32 * 2**20
+
+DAMAGE: tuple[Any, ...] = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, IsalError)
+"""What the unpackers raise for an archive that is damaged or cut short."""
 
 _BYTES_PER_VALUE = 12  # three float32 copies
 
@@ -25,6 +34,12 @@ def check_size(rows: float, columns: int) -> None:
     room = psutil.virtual_memory().available // _BYTES_PER_VALUE
     if values > room:
         raise UserError(f"A table of {shape} is over the {room:,} values that fit in free memory. {advice}")
+
+
+def check_lines(estimate: int) -> None:
+    """Blank lines and comments count too, so there is room for as many again."""
+    if estimate > 2 * MAX_NAMES:
+        raise UserError(f"It is over the limit of {MAX_NAMES:,} rows.")
 
 
 def check_text(cells: int) -> None:

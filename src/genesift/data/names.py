@@ -19,7 +19,7 @@ SYMBOL = _any_of("(gene|hugo|hgnc|mgi) symbols?|symbols?|(external )?gene name|g
 GENE_ID = _any_of(
     SYMBOL.pattern.replace(" ?", " "),
     "(genes?|ensembl|ensembl gene|entrez|entrez gene|probe|probe set|feature|transcript|target)( id| name)?",
-    "id ref|tracking id|mirna( id)?|assay|composite element ref|hybridization ref",
+    "id ref|tracking id|gene accession( number)?|mirna( id)?|assay|composite element ref|hybridization ref",
 )
 SAMPLE_ID = _any_of(
     "(samples?|specimen|array|library)( id| ids| name| identifier| barcode)?",

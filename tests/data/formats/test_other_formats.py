@@ -74,7 +74,8 @@ def test_a_series_matrix_without_its_end_is_refused(tmp_path):
 
 def test_gds(tmp_path):
     subsets = "".join(
-        f"^SUBSET = {name}\n!subset_description = {name}\n!subset_sample_id = {','.join(ids)}\n!subset_type = state\n"
+        f"^SUBSET = {name}\n!subset_description = {name}\n!subset_sample_id = {','.join(ids)}\n"
+        "!subset_type = state\n"
         for name, ids in Y.groupby(Y).groups.items()
     )
     table = TALL.assign(IDENTIFIER="x")[["IDENTIFIER", *IDS]].rename_axis("ID_REF").to_csv(sep="\t")
@@ -163,16 +164,15 @@ def test_gdc_folder(tmp_path, layout):
 
 @pytest.mark.slow
 def test_h5ad_dense_sparse_and_layers(tmp_path):
-    import anndata
+    from anndata.io import write_elem
+    from h5py import File
     from scipy.sparse import csr_matrix
 
-    index = {
-        "obs": Y.to_frame().astype(object).set_axis(pd.Index(IDS, object)),
-        "var": pd.DataFrame(index=pd.Index(GENES, object)),
-    }
-    with pd.option_context("future.infer_string", False):
-        data = anndata.AnnData(csr_matrix(X.to_numpy()), **index, layers={"twice": 2 * X.to_numpy()})
-        data.write_h5ad(tmp_path / "m.h5ad")
+    with File(tmp_path / "m.h5ad", "w") as file:
+        write_elem(file, "X", csr_matrix(X.to_numpy()))
+        write_elem(file, "layers", {"twice": 2 * X.to_numpy()})
+        write_elem(file, "obs", Y.to_frame().astype(object).set_axis(pd.Index(IDS, object)))
+        write_elem(file, "var", pd.DataFrame(index=pd.Index(GENES, object)))
     assert_is_the_cohort(read_cohort(tmp_path / "m.h5ad"))
     np.testing.assert_allclose(read_cohort(tmp_path / "m.h5ad", layer="twice").X, 2 * X, rtol=1e-6)
 

@@ -10,7 +10,7 @@ from genesift.data.formats import numbers
 from genesift.data.formats.grid import Grid
 from genesift.data.formats.orientation import genes_are_rows, id_column, numbers_the_rows
 from genesift.data.gene_ids import is_gene
-from genesift.data.names import CLINICAL, GENE_FACT, READ_SUMMARY, SYMBOL, TOTAL, counted, fold
+from genesift.data.names import CLINICAL, GENE_FACT, READ_SUMMARY, SYMBOL, TOTAL, counted, fold, is_id_name
 from genesift.data.sample_ids import loose
 from genesift.data.scale import UNDETERMINED_CT, spaced
 from genesift.data.table import Hints, Table, pick
@@ -121,7 +121,7 @@ def _mostly_text(grid: Grid, text_at: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def _check_header(grid: Grid, ids: int | None) -> None:
     names = numbers.strings(grid.header[1:200])
-    has_corner = ids is not None and (not grid.header[ids] or CLINICAL.match(fold(grid.header[ids])))
+    has_corner = ids is not None and is_id_name(grid.header[ids])
     if len(names) and numbers.matching(names, r"^-?\d*[.,]\d+$").mean() > 0.5 and not has_corner:
         raise UserError("Its first row holds numbers. Add a header that names the samples or the genes.")
 

@@ -4,14 +4,13 @@ import bz2
 import io
 import lzma
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
-from isal import igzip, isal_zlib
+from isal import igzip
 
 from genesift.data import limits
 from genesift.errors import UserError, listing
@@ -25,14 +24,6 @@ _UNPACKERS: dict[bytes, Any] = {
     b"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
     b"PK\x03\x04": lambda raw: _only_member(zipfile.ZipFile(raw)),
 }
-_DAMAGE: tuple[Any, ...] = (
-    OSError,
-    EOFError,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    zlib.error,
-    isal_zlib.IsalError,
-)
 
 
 class Text:
@@ -54,7 +45,11 @@ class Text:
 
     def blocks(self) -> Iterator[str]:
         """The rest of the file, cut at line ends."""
+        lines = 0
         while block := self._counted(self._stream.read(BLOCK_CHARACTERS)):
+            # Estimated from the block's last thousandth, so as not to pass over it once more.
+            lines += 1000 * block.count("\n", len(block) - len(block) // 1000)
+            limits.check_lines(lines)
             yield block + self.line()
 
     def _counted(self, text: str) -> str:
@@ -77,7 +72,7 @@ def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[Tex
                 "or set dataset.encoding: cp1252 for Excel's plain CSV in Western Europe, "
                 "utf-16 for its 'Unicode Text'."
             ) from error
-        except _DAMAGE as error:
+        except limits.DAMAGE as error:
             raise UserError(f"It is damaged or was cut short ({error}). Get it again.") from error
 
 
