@@ -6,13 +6,15 @@ import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
+from genesift.cli import main
 from genesift.compute import Local, open_compute
 from genesift.errors import UserError
 from tests.servers import free_port, running, wait_until
-from tests.synthetic import planted
+from tests.synthetic import planted, write_cohort
 
 CONF = Path(__file__).parents[2] / "conf" / "compute"
 QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -184,3 +186,29 @@ def test_a_job_that_slurm_refuses_is_an_error(slurm):
         open_compute(**settings("slurm", queue="gpu", host="127.0.0.1")),
     ):
         pass
+
+
+@pytest.mark.system
+@pytest.mark.parametrize(
+    ("words", "table"),
+    [
+        (["n_genes=5"], "predictions.csv"),
+        (["compare", "methods=[sift,anova]", "n_genes=5"], "anova/fold_genes.csv"),
+        (
+            ["sweep", "sweep.trials=3", "sweep.space.num=10..30", "method.num=20", "method.iterations=2"],
+            "trials.csv",
+        ),
+    ],
+)
+def test_commands_give_the_same_results_on_a_cluster(address, words, table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "nowhere://")
+    words = [*words, f"dataset.path={write_cohort(planted(effect=1.2), 'planted.csv')}", "biology=none"]
+    assert main([*words, "out=here"]) == 0
+    assert (
+        main([*words, "out=there", "compute=dask", f"compute.address={address}", "compute.timeout=60"]) == 0
+    )
+    here, there = (
+        pd.read_csv(tmp_path / out / table).filter(regex="^(?!runtime)") for out in ("here", "there")
+    )
+    pd.testing.assert_frame_equal(here, there)

@@ -6,7 +6,7 @@ from typing import Any, Self
 from genesift.data.preprocess import Preprocess
 from genesift.errors import Range, UserError, check_choice
 from genesift.scoring.classifiers import CLASSIFIERS
-from genesift.workflows.config import Config, Job
+from genesift.workflows.config import Config, Job, leaves
 from genesift.workflows.overrides import parse
 from genesift.workflows.setup import build_selector
 from genesift.workflows.sweep.fits import Candidate
@@ -20,6 +20,7 @@ from genesift.workflows.sweep.space import (
     parse_dimension,
 )
 
+_SPACE = "sweep.space."
 _DEFAULT_TRIALS = 50
 _DEFAULT_SIZES = "2..50:log"
 _LIMITS = {"trials": Range(1, optional=True), "batch": Range(1), "test_size": Range(0.05, 0.9, whole=False)}
@@ -106,16 +107,14 @@ def _entries(job: Job, defaults: Point) -> dict[str, Any]:
     entries = full_keys(settings["space"], defaults)
     if "n_genes" in settings["goals"]:
         entries.setdefault("n_genes", _DEFAULT_SIZES)
-    typed = [override for word in job.request.words for override in parse(word)]
+    typed = dict(
+        leaves({override.key: override.value for word in job.request.words for override in parse(word)})
+    )
     named = {
-        override.key.removeprefix("sweep.space."): override.value
-        for override in typed
-        if override.key.startswith("sweep.space.") and override.value is not None
+        key.removeprefix(_SPACE): value for key, value in typed.items() if key.startswith(_SPACE) and value
     }
     wanted = full_keys(named, defaults)
-    if any(override.key == "sweep.space" for override in typed):
-        wanted = entries
-    held = entries if wanted and settings["sampler"] == "grid" else {override.key for override in typed}
+    held = entries if wanted and settings["sampler"] == "grid" else typed
     kept = {key: values for key, values in entries.items() if key in wanted or key not in held}
     if not (varied := {key: values for key, values in kept.items() if values is not None}):
         raise UserError(

@@ -1,0 +1,104 @@
+"""What a sweep costs beside a lone run, what tracking and Optuna add to a trial, and Dask's scaling."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.harness import GENESIFT, Row, at_most, faster, process, real_data, seconds
+from genesift.compute.workers import Workers
+from genesift.evaluation.folds import FoldTask, fit_fold
+from genesift.evaluation.study import Study
+from genesift.evaluation.tuning import COMPLETE, Trial
+from genesift.tracking import Tracker
+from genesift.workflows.config import Request
+from genesift.workflows.setup import build_design, build_selector
+from genesift.workflows.sweep.plan import Plan
+from genesift.workflows.sweep.records import Records
+from tests.synthetic import planted
+
+TRIALS = 50
+MEASURED = 20
+
+
+def run() -> Iterator[Row]:
+    recording = {earlier: overhead(earlier) for earlier in (10, 1000)}
+    for earlier, each in recording.items():
+        yield at_most(f"Tracking and Optuna, per trial, after trial {earlier:,}", each * 1000, 100, "ms")
+    luad = f"dataset.path={real_data() / 'cohorts' / 'tcga_luad_fpkm.parquet'}"
+    yield two_workers(luad)
+    yield hundred_workers(luad, recording[10])
+    lone, _ = process(*GENESIFT, "method=egfafs", luad)
+    sweep, _ = process(*GENESIFT, "sweep", f"sweep.trials={TRIALS}", luad)
+    work = f"{TRIALS}-trial EGFAFS sweep, LUAD ({sweep:.0f} s; a lone run takes {lone:.0f} s)"
+    yield at_most(work, sweep / lone, 5, "lone runs")
+
+
+def overhead(earlier: int) -> float:
+    """Seconds to propose, save and track a trial whose scores are drawn at random, with no fits."""
+    plan, cohort, rng = Plan.of(Request("sweep").job()), planted(), np.random.default_rng(0)
+    curve = {"iteration": list(range(51)), "mcc": [0.9] * 51, "n_genes": [50.0] * 51}
+    genes = [[f"G{fold * 50 + gene}" for gene in range(50)] for fold in range(5)]
+
+    def scored(number: int, point: dict) -> Trial:
+        return Trial(number, point, COMPLETE, rng.random(), rng.random(), genes, curve)
+
+    with TemporaryDirectory() as scratch, chdir(scratch), patch.dict(os.environ, MLFLOW_TRACKING_URI=""):
+        tracker, proposals = Tracker("bench"), plan.proposals()
+        with tracker.run("sweep") as parent:
+            records = Records(Path(scratch), plan.config, cohort, tracker, parent)
+            for number in range(earlier):
+                trial = scored(number, {part.key: int(rng.integers(*part.values)) for part in plan.space})
+                records.by_number[number] = trial
+                proposals.record(trial)
+                with tracker.run("earlier", parent=parent):
+                    pass
+            start = time.perf_counter()
+            for first in range(earlier, earlier + MEASURED, 5):
+                for number, point in enumerate(proposals.next_batch(5), first):
+                    records.add(trial := scored(number, point))
+                    proposals.record(trial)
+            return (time.perf_counter() - start) / MEASURED
+
+
+def hundred_workers(dataset: str, recording: float) -> Row:
+    """The longest chain of tasks in five batches of 20 trials, from one fold's times on one core."""
+    config = Request("select", ["method=egfafs", dataset]).job().config
+    design = build_design(config)
+    fit = fit_fold(design, FoldTask(build_selector(config), design.folds(1)[0]), 1)
+    pool, search = fit.forests.seconds, fit.seconds - fit.forests.seconds
+    return Row(
+        "Estimate: a 100-trial sweep of LUAD on 100 one-core workers, before start-up and transfers",
+        f"{2 * pool + 10 * search + 100 * recording:.0f} s (pool {pool:.1f} s, search {search:.2f} s)",
+    )
+
+
+def two_workers(dataset: str) -> Row:
+    """EGFAFS with a quarter of its forests: five folds and the final fit."""
+    from distributed import LocalCluster
+
+    config = Request("select", ["method=egfafs", "method.num=500", dataset]).job().config
+    design, selector = build_design(config), build_selector(config)
+    quick = build_selector(config).set_params(iterations=1, pool=False)
+    here = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+
+    def wall(workers: int) -> float:
+        with (
+            LocalCluster(n_workers=workers, threads_per_worker=1, **here) as cluster,
+            cluster.get_client() as client,
+        ):
+            compute = Workers(client)
+            Study(design, compute).run(quick, "egfafs")  # Imports, and the cohort's journey.
+            return seconds(lambda: Study(design, compute).run(selector, "egfafs"), runs=1)
+
+    return faster("Two one-core Dask workers against one, EGFAFS on LUAD, num=500", wall(2), wall(1), 1.7)
