@@ -76,7 +76,7 @@ def summarise(
         "pca_explained": samples.attrs["explained"],
         "runtime_s": None,
         "run_id": None,
-        "notes": [*design.cohort.notes, *preprocessing_notes(parts)],
+        "notes": [*design.cohort.notes, *parts.preprocess.describe()],
     }
     return Result(
         metrics=metrics | {"doubts": list(doubts(metrics, samples))},
@@ -111,11 +111,6 @@ def sample_table(parts: Parts) -> pd.DataFrame:
     table[checks.columns] = checks.reset_index(drop=True)
     table.attrs = checks.attrs
     return table
-
-
-def preprocessing_notes(parts: Parts) -> list[str]:
-    dropped = [f"{len(columns):,} {reason}" for reason, columns in parts.preprocess.dropped_.items()]
-    return [f"Genes filtered out: {', '.join(dropped)}."] if dropped else []
 
 
 def _setting(design: Design, folds: list[Fold]) -> dict[str, Any]:

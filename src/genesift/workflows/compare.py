@@ -15,12 +15,12 @@ from genesift.evaluation.result import Result
 from genesift.evaluation.study import Study
 from genesift.files import write_text
 from genesift.report.comparison import write_comparison_report
-from genesift.report.provenance import Provenance
 from genesift.selectors.base import GeneSelector
-from genesift.tracking import Run, Tracker, versions
+from genesift.tracking import Run, Tracker
 from genesift.workflows import select, summary
 from genesift.workflows.config import Config, Job, to_yaml
 from genesift.workflows.folders import differences, study_folder
+from genesift.workflows.provenance import provenance
 from genesift.workflows.setup import build_compute, build_design, build_selector
 
 
@@ -65,7 +65,7 @@ def compare(job: Job, cohort: Cohort | None = None) -> Outcome:
                         results[name] = select.estimate(study, selector, name, repeats)
                         select.save(results[name], path, own | _repeated(own, repeats), job, child)
                     select.explain_and_record(
-                        results[name], path, explain, select.provenance(job, own), child
+                        results[name], path, explain, provenance(job, own["method"]), child
                     )
             except Exception as error:
                 failures[name] = (
@@ -102,9 +102,7 @@ def identity(command: str, config: Config, design: Design) -> Config:
 
 def _publish(comparison: Comparison, folder: Path, job: Job, parent: Run) -> None:
     comparison.save(folder)
-    write_comparison_report(
-        folder, comparison, Provenance(job.command_line, versions(), seed=job.config["seed"])
-    )
+    write_comparison_report(folder, comparison, provenance(job))
     parent.log_metrics({"best_mcc": comparison.table["mcc"].iloc[0], "failed": len(comparison.failures)})
     parent.log_files(
         *(folder / name for name in ("comparison.csv", "overlap.csv", "config.yaml", "report.html"))

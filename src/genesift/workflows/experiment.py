@@ -12,12 +12,11 @@ from genesift.data.datasets import load_dataset
 from genesift.errors import UserError, check_choice
 from genesift.files import read_csv, write_text
 from genesift.report.experiment import Experiment, Part, write_experiment_report
-from genesift.report.provenance import Provenance
-from genesift.tracking import versions
 from genesift.workflows import summary
 from genesift.workflows.compare import build_selectors, compare
 from genesift.workflows.config import Config, Job, groups, to_yaml
 from genesift.workflows.folders import study_folder
+from genesift.workflows.provenance import provenance
 from genesift.workflows.setup import build_selector
 from genesift.workflows.sweep import sweep
 
@@ -53,9 +52,7 @@ def run(job: Job) -> None:
             for table in study.get("published", ())
         ]
         experiment = Experiment(study["title"], study.get("introduction", ""), parts, published)
-        write_experiment_report(
-            folder.path, experiment, Provenance(job.command_line, versions(), seed=config["seed"])
-        )
+        write_experiment_report(folder.path, experiment, provenance(job))
     summary.line(
         "Failed", *(f"{part.cohort}, {part.title}: {part.failure}" for part in parts if part.failure)
     )

@@ -46,7 +46,7 @@ def run(job: Job) -> None:
 def _print_checks(cohort: Cohort, preprocess: Preprocess) -> None:
     checks = check_samples(cohort, preprocess.fit_transform(cohort.X))
     explained = checks.attrs["explained"]
-    dropped = listing(f"{len(columns):,} {reason}" for reason, columns in preprocess.dropped_.items())
+    summary.line("Values", *preprocess.describe())
     summary.line(
         "Checks",
         *(
@@ -56,7 +56,6 @@ def _print_checks(cohort: Cohort, preprocess: Preprocess) -> None:
             for name, text in {"depth": "depth", "detected": "genes detected"}.items()
         ),
         f"outliers: {listing(checks.index[checks['outlier']]) or 'none'}",
-        f"genes that the filters would drop: {dropped or 'none'}",
         f"PC1 and PC2 hold {explained[0]:.0%} and {explained[1]:.0%} of the variance",
     )
     for name, known in {"class": cohort.y, "batch": cohort.batch}.items():

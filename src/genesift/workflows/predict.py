@@ -17,6 +17,7 @@ from genesift.tracking import panel_folder
 from genesift.workflows import summary
 from genesift.workflows.config import Job, to_yaml
 from genesift.workflows.folders import check_unused, new_folder
+from genesift.workflows.provenance import provenance
 
 
 def run(job: Job) -> None:
@@ -33,6 +34,8 @@ def run(job: Job) -> None:
 
     table = panel.predict(cohort, **settings)
     notes, metrics = list(table.attrs["notes"]), None
+    if table["unusual"].any():
+        notes.append(f"Unlike the training samples: {listing(table.loc[table['unusual'], 'sample'])}.")
     if cohort.y is not None:
         table.insert(1, "label", cohort.y.to_numpy())
         y = _class_codes(cohort.y, panel, renamed, notes)
@@ -42,17 +45,21 @@ def run(job: Job) -> None:
         write_csv(folder / "predictions.csv", table)
         write_text(folder / "config.yaml", to_yaml(config))
         if metrics:
+            # Matplotlib takes as long to import as all the rest takes to run.
+            from genesift.report.validation import write_validation_report
+
             write_json(folder / "metrics.json", metrics | {"notes": notes})
+            write_validation_report(folder, table, y, metrics | {"notes": notes}, provenance(job))
 
     print()
     summary.line("Panel", f"{len(panel.genes)} genes: {listing(panel.genes, 10)}")
     summary.line("Predicted", summary.counted(table["predicted"].value_counts().to_dict()))
-    if table["unusual"].any():
-        notes.append(f"Unlike the training samples: {listing(table.loc[table['unusual'], 'sample'])}.")
     if metrics:
         summary.print_estimate(metrics, f"on {metrics['n_samples']:,} labelled samples")
     summary.line("Notes", *notes)
     summary.line("Results", str(folder / "predictions.csv"))
+    if metrics:
+        summary.line("Report", str(folder / "report.html"))
 
 
 def _locate(panel: str | None) -> Path:
@@ -70,7 +77,7 @@ def _class_codes(labels: pd.Series, panel: Panel, renamed: dict[str, Any], notes
     if len(unknown := labels[y < 0].dropna().unique()):
         notes.append(
             f"Not scored, as the panel has no such class: {listing(unknown)}. If one of them is among "
-            f"{listing(panel.classes)}, say so, as in 'predict.labels.{unknown[0]}={panel.classes[0]}'."
+            f"{listing(panel.classes)}, say so, as in 'predict.labels.{unknown[0]}=CLASS'."
         )
     return y
 
@@ -82,7 +89,7 @@ def _already_used(table: pd.DataFrame, source: Path, notes: list[str]) -> np.nda
         if len(shared := table.loc[table["sample"].isin(trained), "sample"]):
             notes.append(
                 f"{len(shared):,} sample ids are also in the training cohort ({listing(shared, 3)}). "
-                "If these are the same samples, the figures above are no validation."
+                "If these are the same samples, the figures are no validation."
             )
     return table["reference"].to_numpy() if "reference" in table else np.zeros(len(table), bool)
 
@@ -104,6 +111,7 @@ def _validation(panel: Panel, cohort: Cohort, table: pd.DataFrame, y: np.ndarray
         "n_samples": len(rows),
         "n_features": cohort.X.shape[1],
         "classes": {name: row["n"] for name, row in figures["per_class"].items()},
+        "positive": None if panel.model.positive is None else panel.classes[panel.model.positive],
         "n_genes": len(panel.genes),
         **figures,
     }

@@ -17,6 +17,7 @@ from genesift.evaluation.result import Result
 from genesift.files import read_csv, write_text
 from genesift.workflows import select, summary
 from genesift.workflows.config import Config, Job, to_yaml
+from genesift.workflows.provenance import provenance
 from genesift.workflows.setup import build_design
 
 _CHANGEABLE = ("biology", "dataset", "compute", "container")
@@ -36,7 +37,7 @@ def run(job: Job) -> None:
     for path in folders:
         result, own = Result.load(path), replace(job.request, saved=path / "config.yaml").job()
         explain = explain or _explainer(own.config, result)
-        origin = replace(select.provenance(own), command=result.metrics["command"])
+        origin = replace(provenance(own, own.config["method"]), command=result.metrics["command"])
         biology = select.write_explanation(result, path, partial(explain, path), origin)
         write_text(path / "config.yaml", to_yaml(own.config))
         summary.print_biology(biology)

@@ -18,10 +18,11 @@ from genesift.files import atomic, write_text
 from genesift.report.provenance import Provenance
 from genesift.report.selection import write_report
 from genesift.selectors.base import GeneSelector
-from genesift.tracking import Run, Tracker, versions
+from genesift.tracking import Run, Tracker
 from genesift.workflows import summary
 from genesift.workflows.config import Config, Job, to_yaml
 from genesift.workflows.folders import check_unused, claim, new_folder
+from genesift.workflows.provenance import provenance
 from genesift.workflows.setup import build_compute, build_design, build_selector
 
 Explain = Callable[[Result], Biology]
@@ -40,8 +41,10 @@ def run(job: Job) -> None:
     ):
         result = estimate(Study(design, compute), selector, name)
         folder = save(result, folder, config, job, tracked)
-        summary.print_result(result)
-        biology = explain_and_record(result, folder, explainer(design, config), provenance(job), tracked)
+        summary.print_result(result, notes_shown=len(design.cohort.notes))
+        biology = explain_and_record(
+            result, folder, explainer(design, config), provenance(job, config["method"]), tracked
+        )
     summary.print_biology(biology)
     summary.print_places(folder, tracked.id)
 
@@ -100,10 +103,3 @@ def explainer(design: Design, config: Config) -> Explain:
         )
 
     return explain
-
-
-def provenance(job: Job, config: Config | None = None) -> Provenance:
-    """How to repeat the job; `config` is that of one method within it."""
-    config = config or job.config
-    parameters = {key: value for key, value in config["method"].items() if key not in ("name", "_target_")}
-    return Provenance(job.command_line, versions(), parameters, config["seed"])

@@ -71,8 +71,9 @@ def print_cohort(design: "Design") -> None:
         line("Candidates", f"{design.rules[1].sum():,} of the {len(design.genes.candidates):,} genes named")
 
 
-def print_result(result: "Result") -> None:
+def print_result(result: "Result", notes_shown: int) -> None:
     metrics, genes = result.metrics, result.genes
+    line("Values", *metrics["notes"][notes_shown:])
     print()
     line("Genes", f"{len(genes)} chosen by {metrics['method']}")
     top = genes.head(_TABLED_GENES).fillna({"substitutes": ""})
