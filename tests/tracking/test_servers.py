@@ -91,7 +91,7 @@ def test_curves_genes_reports_and_parallel_coordinates_show_in_a_browser(client,
         page.get_by_text("genes.csv", exact=True).first.click(timeout=120_000)
         expect(page.get_by_text("G0", exact=True)).to_be_visible()
         page.get_by_text("report.html", exact=True).first.click()
-        expect(page.frame_locator("iframe").locator("h1")).to_contain_text("A 4-gene panel")
+        expect(page.frame_locator("iframe").locator("h1")).to_contain_text("tell c1 from c0")
         page.screenshot(path=tmp_path / "report.png")
 
         assert not psutil.Process(server.pid).children()

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, NamedTuple
 
@@ -27,6 +28,7 @@ class Request(NamedTuple):
     """A call to a method of the `Store` that the clerk keeps open for this tracker."""
 
     tracker: str
+    working_folder: Path
     location: Location
     method: str
     arguments: tuple[Any, ...]
@@ -99,6 +101,7 @@ def _listen(requests: SimpleQueue[Request | None], stores: dict[str, Store]) -> 
 def _answer(request: Request, stores: dict[str, Store]) -> Reply:
     with stderr.capture() as said:
         try:
+            os.chdir(request.working_folder)
             if request.tracker not in stores:
                 stores[request.tracker] = Store(request.location)
             reply = Reply(getattr(stores[request.tracker], request.method)(*request.arguments))

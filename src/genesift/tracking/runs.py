@@ -73,7 +73,7 @@ class Tracker:
             if (run and not run.id) or (paused and method is not Store.end):
                 return None
             whole = (run.id, *arguments) if run else arguments
-            reply = self._clerk.ask(Request(self._name, self._location, method.__name__, whole))
+            reply = self._clerk.ask(Request(self._name, Path.cwd(), self._location, method.__name__, whole))
             if reply.said:
                 say(reply.said)
             if reply.failure and not paused:
@@ -118,11 +118,11 @@ class Run:
         self.log_files(*sorted(Path(folder).glob("[!.]*")))
 
     def log_files(self, *paths: Path) -> None:
-        self._send(Store.log_files, [Path(path).absolute() for path in paths]).result()
+        self._send(Store.log_files, paths).result()
 
     def log_model(self, panel_file: Path) -> None:
         """Log a `panel.json` as the model `runs:/<id>/model`."""
-        self._send(Store.log_model, Path(panel_file).absolute()).result()
+        self._send(Store.log_model, panel_file).result()
 
     def settle_children(self) -> set[str]:
         """Delete the child runs that were cut short, and name the others."""
