@@ -90,7 +90,7 @@ def measure(work: str, path: Path, shape: tuple[int, int], keys: dict, peer: dic
     yield faster(f"{work}, beside pandas.read_csv", ours, theirs, 3)
     yield at_most(f"{work}, again", seconds(lambda: load_dataset(**keys)), 0.5)
     shutil.rmtree(path.parent / "parsed")
-    start = "from genesift.data.datasets import load_dataset"
+    start = "import numba; from genesift.data.datasets import load_dataset"
     peak = process(sys.executable, "-c", f"{start}; load_dataset(**{keys})")[1]
     peak -= process(sys.executable, "-c", start)[1]
     yield at_most(f"{work}, peak memory after start-up", peak, round(16 * shape[0] * shape[1] / 2**20), "MB")

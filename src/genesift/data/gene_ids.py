@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from genesift.data.names import ENSEMBL, PROBE, counted
 from genesift.data.table import Table, pick
@@ -73,6 +75,8 @@ def name_genes(table: Table, annotation: dict[str, str] | None) -> Table:
         (list(table.genes), []) if annotation is None else symbols(table.genes, table.symbols, annotation)
     )
     notes += _tell_dates_apart(names)
+    if len(set(names) - {""}) == len(names):
+        return replace(table, genes=names, symbols=None).noting(*notes)
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(names):
         rows.setdefault(name, []).append(row)
@@ -92,17 +96,17 @@ def name_genes(table: Table, annotation: dict[str, str] | None) -> Table:
 
 def symbols(ids: list[str], own: list[str] | None, annotation: dict[str, str]) -> tuple[list[str], list[str]]:
     """Each id's name, empty where it is left out; and notes. The annotation goes before the file's `own`."""
-    ensembl = {row: found for row, name in enumerate(ids) if (found := ENSEMBL.match(name))}
-    stable = [ensembl[row][1] if row in ensembl else name for row, name in enumerate(ids)]
+    ensembl = {row: found[1] for row, name in enumerate(ids) if (found := ENSEMBL.match(name))}
+    copies = {row for row in ensembl if ids[row].endswith("_PAR_Y")}
+    stable = [ensembl.get(row, name) for row, name in enumerate(ids)]
     given = _annotated(stable, annotation, bool(ensembl)) if annotation else own
     names = list(stable) if given is None else ["" if name in _NO_SYMBOL else name for name in given]
     if given is None and names.count("NA") > 1:
         names = ["" if name == "NA" else name for name in names]
     names = [_one_gene(name) if "/" in name or "|" in name else name for name in names]
-    notes = _name_ensembl(names, ensembl) if ensembl else []
+    notes = _name_ensembl(names, ensembl, copies) if ensembl else []
     if given is not None and not ensembl:
         notes.append(f"Named the probes by {'the annotation' if annotation else 'the column of symbols'}.")
-    copies = {row for row, found in ensembl.items() if found[2]}
     if copies:
         notes.append(f"Left out {counted(len(copies), '_PAR_Y row')}: copies of genes on the X chromosome.")
     if lost := [ids[row] for row, name in enumerate(names) if not name and row not in copies]:
@@ -131,12 +135,13 @@ def _one_gene(name: str) -> str:
     return found[1] if found else name
 
 
-def _name_ensembl(names: list[str], ensembl: dict[int, re.Match[str]]) -> list[str]:
+def _name_ensembl(names: list[str], ensembl: dict[int, str], copies: set[int]) -> list[str]:
     """Different Ensembl ids are different genes: where they share a symbol, the lowest id takes it."""
     symbol_of, kept = human_genes().symbol_of, 0
     owners: dict[str, str] = {}
-    for gene, row in sorted((found[1], row) for row, found in ensembl.items()):
-        if ensembl[row][2]:
+    for row in sorted(ensembl, key=ensembl.__getitem__):
+        gene = ensembl[row]
+        if row in copies:
             names[row] = ""
             continue
         symbol = names[row] if names[row] not in ("", gene) else symbol_of.get(gene, gene)
@@ -148,7 +153,8 @@ def _name_ensembl(names: list[str], ensembl: dict[int, re.Match[str]]) -> list[s
 
 def _tell_dates_apart(names: list[str]) -> list[str]:
     """Excel turns both MARC1 and MARCH1 into `1-Mar`, or into one number of days."""
-    dates = [row for row, name in enumerate(names) if _DATE.match(name)]
+    short = pc.match_substring_regex(pa.array(names, pa.string()), r"^(\d{1,4}[^\d_]|\pL{3,4}[-./ ]+\d\d$)")
+    dates = [row for row in np.flatnonzero(short).tolist() if _DATE.match(names[row])]
     days = [row for row, name in enumerate(names) if name.isdigit()]
     if len(days) < len(names) / 10:
         dates += [row for row in days if _DAY_NUMBER.match(names[row])]

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from genesift.data import limits
 from genesift.data.formats import numbers
-from genesift.data.formats.grid import Grid, Piece, parse_piece, verbatim_columns
+from genesift.data.formats.grid import Grid, Piece, named_positions, parse_piece, verbatim_columns
 from genesift.data.formats.header import HEAD_CHARACTERS, HEAD_ROWS, Head, Row, find_head, fitted, is_blank
 from genesift.data.formats.streams import Text, open_text
 from genesift.data.names import is_id_name
@@ -21,6 +21,8 @@ from genesift.data.table import Hints
 from genesift.errors import UserError
 
 SEPARATORS = "\t;,| "
+LARGE_BYTES = 2**20
+"""Smaller files are parsed before Numba would have loaded."""
 _MOST_THREADS = 3
 
 
@@ -52,10 +54,8 @@ def parse_text(text: Text, blocks: Iterator[str], hints: Hints, name: str = "") 
         return parse_piece(cells, verbatim, hints, comma)
 
     def parse_block(block: str) -> Piece:
-        cells = _cut(block, separator, width)
-        if cells is None:
-            return parse_rows(_split(filter(str.strip, io.StringIO(block)), separator))
-        return parse_piece(cells, verbatim, hints, comma)
+        piece = _scanned(block, separator, comma, verbatim, hints) if text.size >= LARGE_BYTES else None
+        return piece or parse_rows(_split(filter(str.strip, io.StringIO(block)), separator))
 
     pieces = chain([parse_rows(head.rows)], _foreseeing(_in_parallel(parse_block, blocks), text, width))
     notes = head.notes + (("Read commas as decimal marks.",) if comma else ())
@@ -121,21 +121,18 @@ def _is_bare_sample(rows: list[Row]) -> bool:
     return bool(numbers.look_numeric(rows[0][1:]).all())
 
 
-def _cut(block: str, separator: str, width: int) -> pa.StringArray | None:
-    """All cells as one array, or None unless every line has `width` of them.
+def _scanned(block: str, separator: str, comma: bool, verbatim: np.ndarray, hints: Hints) -> Piece | None:
+    """The block by the compiled scanner, unless it is ragged or has a row that must be kept as written."""
+    from genesift.data.formats.scan import scan
 
-    A quoted separator or line end changes some line's count, which leaves the block to the CSV parser.
-    """
-    data = (block if block.endswith("\n") else block + "\n").encode()
-    characters = np.frombuffer(data, np.uint8)
-    is_line_end = characters == ord("\n")
-    ends = np.flatnonzero(is_line_end | (characters == ord(separator)))
-    if len(ends) != width * np.count_nonzero(is_line_end) or not is_line_end[ends[width - 1 :: width]].all():
+    scanned = scan(block, separator, comma, verbatim)
+    if scanned is None:
         return None
-    offsets = np.zeros(len(ends) + 1, np.int32)
-    np.subtract(ends, np.arange(len(ends), dtype=np.int32), out=offsets[1:], casting="unsafe")
-    joined = data.translate(None, f"{separator}\n".encode())
-    return pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(joined))
+    values, at, cells = scanned
+    columns = at % len(verbatim)
+    if named_positions(cells.filter(columns == 0), hints):
+        return None
+    return numbers.parse_rest(values, at, cells, verbatim[columns], comma)
 
 
 def _in_parallel(parse: Callable[[str], Piece], blocks: Iterator[str]) -> Iterator[Piece]:

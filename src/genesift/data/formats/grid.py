@@ -59,15 +59,27 @@ class Grid:
         unwritten = ~np.isnan(values)
         unwritten[places[has_word]] = False
         cells[unwritten] = [str(number).removesuffix(".0") for number in values[unwritten]]
-        cells[places[has_word]] = [tidy(word) for word in self.words.filter(has_word).to_pylist()]
-        return list(cells)
+        words, written = self.words.filter(has_word), places[has_word]
+        cells[written] = words.to_numpy(zero_copy_only=False)
+        untidy = written[numbers.matching(words, "[^!-~]")]
+        cells[untidy] = [tidy(word) for word in cells[untidy]]
+        return cells.tolist()
+
+
+def named_positions(names: pa.StringArray, hints: Hints) -> list[int]:
+    """Which of these rows or columns the user has named. Only those with a likely first letter are folded."""
+    if not hints.named:
+        return []
+    initials = "".join(f"\\x{{{ord(name[0]):x}}}" for name in hints.named if name)
+    likely = np.flatnonzero(numbers.matching(names, rf"(?i)[^ -~]|^[^a-z0-9]*[\0{initials}]"))
+    found = zip(likely.tolist(), numbers.trimmed(names.take(likely)).to_pylist(), strict=True)
+    return [position for position, name in found if fold(name) in hints.named]
 
 
 def verbatim_columns(header: list[str], hints: Hints) -> np.ndarray:
     """The columns in which `007` must stay `007`."""
-    wanted = np.array(
-        [fold(name) in hints.named for name in header] if hints.named else [False] * len(header)
-    )
+    wanted = np.zeros(len(header), bool)
+    wanted[named_positions(numbers.strings(header), hints)] = True
     for position in {*range(len(header))[:12], *range(len(header))[-12:]}:
         wanted[position] |= position == 0 or is_id_name(header[position])
     return wanted
@@ -76,9 +88,7 @@ def verbatim_columns(header: list[str], hints: Hints) -> np.ndarray:
 def parse_piece(cells: pa.StringArray, verbatim: np.ndarray, hints: Hints, comma: bool) -> Piece:
     """Parse whole rows. A row that the user has named, such as a row of labels, is kept as written."""
     wanted = np.tile(verbatim, (len(cells) // len(verbatim), 1))
-    if hints.named:
-        names = numbers.trimmed(cells.take(np.arange(0, len(cells), len(verbatim)))).to_pylist()
-        wanted[[row for row, name in enumerate(names) if fold(name) in hints.named]] = True
+    wanted[named_positions(cells.take(np.arange(0, len(cells), len(verbatim))), hints)] = True
     return numbers.parse(cells, wanted.ravel(), comma)
 
 

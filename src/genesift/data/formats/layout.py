@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from genesift.data.formats import numbers
-from genesift.data.formats.grid import Grid
+from genesift.data.formats.grid import Grid, named_positions
 from genesift.data.formats.orientation import genes_are_rows, id_column, numbers_the_rows
 from genesift.data.gene_ids import is_gene
 from genesift.data.names import CLINICAL, GENE_FACT, READ_SUMMARY, SYMBOL, TOTAL, counted, fold, is_id_name
@@ -129,7 +129,7 @@ def _check_header(grid: Grid, ids: int | None) -> None:
 def _sort_genes(axis: _Axis, hints: Hints) -> tuple[np.ndarray, list[int], list[str]]:
     """The genes; the lines that describe the samples; and notes on the rest."""
     wordy = {i: fold(axis.names[i]) for i in axis.wordy() if i not in axis.own}
-    named = {i for i, name in enumerate(axis.names) if fold(name) in hints.named} if hints.named else set()
+    named = set(named_positions(numbers.strings(axis.names), hints))
     text = set(np.flatnonzero(axis.is_text).tolist()) - axis.own
     totals = [i for i, name in wordy.items() if TOTAL.match(name) or READ_SUMMARY.match(axis.names[i])]
     unnamed = [

@@ -15,7 +15,7 @@ from isal import igzip
 from genesift.data import limits
 from genesift.errors import UserError, listing
 
-BLOCK_CHARACTERS = 2**20
+BLOCK_CHARACTERS = 2**21
 
 _UNPACKERS: dict[bytes, Any] = {
     b"\x1f\x8b": igzip.open,
@@ -30,11 +30,11 @@ class Text:
     """Reads on through a file, and refuses one that expands without end."""
 
     def __init__(self, stream: IO[str], raw: IO[bytes], size: int) -> None:
-        self._stream, self._raw, self._size, self._given = stream, raw, size, 0
+        self._stream, self._raw, self.size, self._given = stream, raw, size, 0
 
     @property
     def share_read(self) -> float:
-        return self._raw.tell() / max(self._size, 1)
+        return self._raw.tell() / max(self.size, 1)
 
     def line(self) -> str:
         """The next line with its end, or nothing at the end of the file."""
