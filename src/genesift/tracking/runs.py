@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from genesift.data.cohort import Cohort
 
 _PAUSE_AFTER_FAILURE_S = 300
-_WAIT_AFTER_INTERRUPT_S = 0.7
+_WAIT_AFTER_INTERRUPT_S = 1.2
 
 
 class Tracker:
@@ -63,7 +63,9 @@ class Tracker:
             run.status = "KILLED" if isinstance(error, KeyboardInterrupt) else "FAILED"
             raise
         finally:
-            run.end()
+            ended = self.send(Store.end, run.status, run=run)
+            if not parent:  # The parent's own end waits for everything before it.
+                wait([ended], _WAIT_AFTER_INTERRUPT_S if run.status == "KILLED" else None)
 
     def send(self, method: Callable[..., Any], *arguments: Any, run: "Run | None" = None) -> Future:
         """Queue a call to the store, about any `run`. It gives None if the store fails or has just failed."""
@@ -127,11 +129,6 @@ class Run:
     def settle_children(self) -> set[str]:
         """Delete the child runs that were cut short, and name the others."""
         return self._send(Store.settle_children).result() or set()
-
-    def end(self) -> None:
-        wait(
-            [self._send(Store.end, self.status)], _WAIT_AFTER_INTERRUPT_S if self.status == "KILLED" else None
-        )
 
     def _send(self, method: Callable[..., Any], *arguments: Any) -> Future:
         return self._tracker.send(method, *arguments, run=self)

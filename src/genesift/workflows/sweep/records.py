@@ -56,9 +56,9 @@ class Records:
             if trial.state == FAIL:
                 child.status = "FAILED"
                 return
-            figures = {name: getattr(trial, name) for name in ("mcc", "early_mcc", "runtime_s")}
-            child.log_metrics(figures | {"n_genes": trial.panel_size})
-            child.log_history(trial.history)
             with TemporaryDirectory() as scratch:
                 write_csv(Path(scratch) / "genes.csv", trial.gene_table)
                 child.log_folder(Path(scratch))
+            figures = {name: getattr(trial, name) for name in ("mcc", "early_mcc", "runtime_s")}
+            child.log_metrics(figures | {"n_genes": trial.panel_size})
+            child.log_history(trial.history)
