@@ -15,7 +15,7 @@ from isal import igzip
 from genesift.data import limits
 from genesift.errors import UserError, listing
 
-BLOCK_CHARACTERS = 2**21
+BLOCK_CHARACTERS = 2**20
 
 _UNPACKERS: dict[bytes, Any] = {
     b"\x1f\x8b": igzip.open,
