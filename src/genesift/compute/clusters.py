@@ -35,6 +35,8 @@ class RunningCluster:
         distributed = import_extra("distributed", "dask")
         from genesift.compute.workers import Workers
 
+        # A scheduler that goes away is one error of ours, not pages of Dask's.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             client = distributed.Client(self.address, timeout=self.timeout, set_as_default=False)
         except (OSError, ValueError) as error:
