@@ -53,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
     try:
         return _run(sys.argv[1:] if arguments is None else list(arguments))
-    except (UserError, PermissionError, NotADirectoryError) as error:
+    except (UserError, OSError) as error:
         print(f"genesift: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt as interrupt:
@@ -65,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str]) -> int:
-    from genesift.workflows.config import Request, groups, to_yaml
+    from genesift.workflows.config import Request, command_of, groups, to_yaml
 
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
@@ -78,17 +78,17 @@ def _run(arguments: list[str]) -> int:
         print(_help(parser, groups(options.config_dir)))
         return 0
     command, saved, overrides = _sort_words(options)
-    jobs = Request(command, overrides, options.config_dir, saved).jobs(options.multirun)
+    jobs = Request(command or command_of(saved), overrides, options.config_dir, saved).jobs(options.multirun)
     if options.cfg:
         print("---\n".join(to_yaml(job.config) for job in jobs), end="")
         return 0
     return max(import_module(f"genesift.workflows.{job.workflow}").run(job) or 0 for job in jobs)
 
 
-def _sort_words(options: argparse.Namespace) -> tuple[str, Path | None, list[str]]:
-    """The command, any saved configuration to start from, and the overrides."""
+def _sort_words(options: argparse.Namespace) -> tuple[str | None, Path | None, list[str]]:
+    """Any command word, any saved configuration to start from, and the overrides."""
     words = list(options.words)
-    command = words.pop(0) if words and words[0] in COMMANDS else "select"
+    command = words.pop(0) if words and words[0] in COMMANDS else None
     saved = options.config
     if options.config_name:
         saved = (options.config_dir or Path()) / f"{options.config_name.removesuffix('.yaml')}.yaml"

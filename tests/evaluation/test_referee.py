@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, recall_score
 
@@ -162,3 +163,23 @@ def test_probabilities_follow_the_prevalence():
     log_odds = np.log(probability / (1 - probability)).to_frame()
     slope = LogisticRegression(C=np.inf, tol=1e-8).fit(log_odds, is_case).coef_[0, 0]
     assert calibration_slope(probability.to_numpy(), is_case.to_numpy()) == pytest.approx(slope, abs=1e-3)
+
+
+def test_a_slow_methods_probabilities_know_that_its_genes_may_be_chance():
+    briers = [
+        evaluate(SelectKBest(k=20), planted(genes=2000, signal=0, seed=seed), protocol=LEAN).metrics["brier"]
+        for seed in range(3)
+    ]
+    assert np.mean(briers) < 0.29
+
+
+def test_batches_of_one_class_count_as_single_observations():
+    cohort = planted(samples=120, genes=60, signal=0)
+    batch = cohort.y + (np.arange(120) % 3).astype(str)
+    covered = []
+    for seed in range(12):
+        shifts = np.random.default_rng(seed).normal(size=(6, 60)).astype(np.float32)
+        shifted = replace(cohort, X=cohort.X + shifts[pd.factorize(batch)[0]], batch=batch)
+        metrics = evaluate(Anova(n_genes=5), shifted, protocol=replace(LEAN, name="leave_batch_out")).metrics
+        covered.append(metrics["mcc_low"] <= 0 <= metrics["mcc_high"])
+    assert sum(covered) >= 10

@@ -33,6 +33,8 @@ def test_methods_share_folds_and_a_failed_one_is_all_that_runs_again(genesift, s
     ]
     assert len({run.data.tags["mlflow.parentRunId"] for run in runs}) == 1
 
+    genesift(tmp_path / "config.yaml", "methods=[anova]", f"out={tmp_path}")
+    assert len(pd.read_csv(tmp_path / "comparison.csv")) == 3
     assert "(seed)" in genesift(*words, "seed=1", refused=True)
     assert "(n_genes)" in genesift(*words, "compare.anova.n_genes=2", refused=True)
 

@@ -56,6 +56,11 @@ def test_a_methods_file_has_the_defaults_of_its_class(method):
         ("compare methods=[sift,mrrm]", "Did you mean mrmr"),
         ("compare methods=[sift] compare.sift.q=1", "Unknown key compare.sift.q"),
         ("compare methods=[sift] compare.pgsa.k1=1", "one of methods=[sift]"),
+        ("compare method=pgsa", "methods=[a,b]"),
+        ("method.name=pgsa", "Write method=NAME"),
+        ("+protocol.foo=1", "Unknown key protocol.foo"),
+        ("predict protocol.sensitivity=0.9", "select again"),
+        ("out=.", "working folder"),
         ("compar", "Did you mean compare"),
         ("predict", "Name the panel"),
         ("report nowhere", "no config.yaml"),
@@ -69,7 +74,9 @@ def test_a_mistake_is_refused_with_its_fix(genesift, words, message):
 
 def test_cfg_prints_the_resolved_job(genesift):
     printed = yaml.safe_load(
-        genesift("compare", "methods=[egfafs]", "compare.egfafs.q=7", "n_genes=3", "--cfg", "job")
+        genesift(
+            "compare", "methods=[egfafs]", "compare.egfafs.q=7", "compare.egfafs.n_genes=3", "--cfg", "job"
+        )
     )
     assert (printed["compare"]["egfafs"]["q"], printed["compare"]["egfafs"]["n_genes"]) == (7, 3)
 

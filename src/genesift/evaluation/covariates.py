@@ -49,10 +49,10 @@ class Covariates:
 
 
 def check_covariates(table: pd.DataFrame) -> None:
-    """Refuse columns that could only be ids, as adjusting for them would leave nothing of the genes."""
+    """Refuse constant columns, and ids, adjusting for which would leave nothing of the genes."""
     for name, coding in Covariates.learn(table).columns.items():
-        if table[name].isna().all():
-            raise UserError(f"The covariate {name!r} has no values. Leave it out of dataset.covariates.")
+        if table[name].nunique() < 2:
+            raise UserError(f"The covariate {name!r} does not vary. Leave it out of dataset.covariates.")
         if len(levels := coding.get("shares", ())) > max(len(table) // 4, 4):
             raise UserError(
                 f"The covariate {name!r} is text with {len(levels)} different values "
@@ -120,5 +120,7 @@ def _numbers(column: pd.Series, median: float) -> np.ndarray:
 
 
 def _indicators(column: pd.Series, shares: dict[str, float]) -> np.ndarray:
+    if not shares:
+        return np.zeros((len(column), 1))
     matches = _levels(column).to_numpy(object)[:, None] == np.array(list(shares), dtype=object)
     return np.where(matches.any(1, keepdims=True), matches, list(shares.values()))

@@ -48,6 +48,7 @@ class Design:
         if self.cohort.covariates is not None:
             check_covariates(self.cohort.covariates)
         self.genes.resolve(self.cohort.X.columns)
+        self.folds(1)
 
     def folds(self, repeats: int) -> list[Fold]:
         """The protocol's folds, with `repeats` as the default for cross-validation."""

@@ -28,13 +28,19 @@ def doubts(metrics: dict[str, Any], samples: pd.DataFrame) -> Iterator[str]:
     yield from batch_doubts(metrics)
     if metrics["mcc_low"] <= 0:
         yield "The interval includes zero: the panel may do no better than guessing."
-    if metrics.get("p_value", 0) > 0.05:
+    if metrics.get("permutations", 19) < 19:
+        yield f"{metrics['permutations']} shuffles cannot give p = 0.05 or less: that takes at least 19."
+    elif metrics.get("p_value", 0) > 0.05:
         yield (
             f"The result is not significant: p = {metrics['p_value']:.2g} "
             f"from {metrics['permutations']} shuffles of the labels."
         )
     if metrics.get("gain_low", 1) <= 0:
         yield f"The genes are not shown to add anything to {listing(metrics['covariates'])}."
+    if goal := metrics.get("threshold_goal"):
+        rate, wanted = goal.split()
+        if metrics[rate] < float(wanted):
+            yield f"The threshold gave a {rate} of {metrics[rate]:.3f} on held-out samples, short of {wanted}."
     if metrics["mcc_low"] > 0 and metrics["mcc"] <= metrics["random_high"]:
         yield (
             f"Some random panels of this size do as well (MCC up to {metrics['random_high']:.2f}), "

@@ -13,6 +13,7 @@ from genesift.evaluation.model import Model
 from genesift.evaluation.parts import Choice, Parts, with_parameters
 from genesift.evaluation.protocols import Fold
 from genesift.scoring.splits import stratified_folds
+from genesift.selectors.anova import Anova
 from genesift.selectors.base import GeneSelector
 from genesift.selectors.pool import Forests
 
@@ -101,28 +102,34 @@ def _add_controls(fit: FoldFit, parts: Parts, task: FoldTask, choice: Choice, th
         fit.extras["clinical_only"] = parts.call(choice.genes[:0])
         fit.extras["genes_only"] = parts.call(choice.genes, clinical=False)
     if parts.design.positive is not None:
-        model = calibrated_model(parts, choice.genes, _inner_scores(parts, task.selector, choice, threads))
+        model = _inner_model(parts, task.selector, choice.genes, threads)
         fit.extras["probability"] = model.probabilities(fit.scores)[:, parts.design.positive]
         fit.extras["called"] = model.call(fit.scores)
 
 
-def _inner_scores(
-    parts: Parts, selector: GeneSelector, choice: Choice, threads: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Out-of-fold scores within the training part.
+def _inner_model(parts: Parts, selector: GeneSelector, genes: np.ndarray, threads: int) -> Model:
+    """A model calibrated within the training part.
 
-    Genes that were chosen on a sample flatter its score, so the inner folds choose again: always for a
-    threshold, and otherwise where the method is quick.
+    Genes that were chosen on a sample flatter its score, so the inner folds choose again. Unless a
+    threshold hangs on it, a slow method is spared that: of its own genes, which are flattered, and an
+    F-test's, which may be better than its own, the less confident calibration is taken.
     """
-    design = parts.design
-    again = design.protocol.goal is not None or selector.repeats > 1
-    same_size = with_parameters(selector, n_genes=len(choice.genes))
-    held_out = []
+
+    def calibrated(chooser: GeneSelector | None) -> Model:
+        return calibrated_model(parts, genes, _inner_scores(parts, chooser, genes, threads))
+
+    if parts.design.protocol.goal or selector.repeats > 1:
+        return calibrated(with_parameters(selector, n_genes=len(genes)))
+    return min(calibrated(None), calibrated(Anova(len(genes))), key=lambda model: model.calibration.slope)
+
+
+def _inner_scores(
+    parts: Parts, chooser: GeneSelector | None, genes: np.ndarray, threads: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    design, held_out = parts.design, []
     for train, test in stratified_folds(parts.y, parts.groups, 5 if design.protocol.goal else 3, design.seed):
         if len(np.unique(parts.y[train])) > 1:
             inner = parts.inner(train, test)
-            held_out.append(
-                (test, inner.score(inner.choose(same_size, threads).genes if again else choice.genes))
-            )
+            held_out.append((test, inner.score(inner.choose(chooser, threads).genes if chooser else genes)))
     # With too few patients for an inner split, constant scores give the prevalence as the probability.
     return held_out or [(np.arange(len(parts.y)), np.zeros((len(parts.y), len(design.classes))))]

@@ -44,7 +44,7 @@ class Calls:
         That floor is the whole interval for a single split, and keeps a perfect score from getting [1, 1].
         """
         estimate = self.estimate(statistic)
-        margin = self._corrected_margin(statistic(self.by_fold))
+        margin = self._margin(statistic(self.by_fold), statistic(self._without_each_fold))
         low, high = np.quantile(statistic(self._plausible_matrices), _TAILS)
         least = -1.0 if statistic is mcc else 0.0
         return float(max(min(low, estimate - margin), least)), float(min(max(high, estimate + margin), 1.0))
@@ -56,12 +56,18 @@ class Calls:
     def gain_over(self, other: "Calls", name: str) -> dict[str, float]:
         """The paired difference in MCC from other calls on the same folds, with its interval."""
         gain = self.estimate() - other.estimate()
-        if self._informative.sum() > 1:
-            margin = self._corrected_margin(mcc(self.by_fold) - mcc(other.by_fold))
+        if len(self.folds) > 1:
+            margin = self._margin(
+                mcc(self.by_fold) - mcc(other.by_fold),
+                mcc(self._without_each_fold) - mcc(other._without_each_fold),
+            )
             low, high = gain - margin, gain + margin
         else:
             low, high = np.quantile(self._resampled_mcc() - other._resampled_mcc(), _TAILS)
-        return {name: gain, f"{name}_low": float(min(low, gain)), f"{name}_high": float(max(high, gain))}
+        # The rule of three: up to 3 in n new samples may be called differently where none of n was.
+        least = 0 if other is self else 3 / len(np.unique(self._rows))
+        low, high = np.clip([min(low, gain - least), max(high, gain + least)], -2, 2).tolist()
+        return {name: gain, f"{name}_low": low, f"{name}_high": high}
 
     @cached_property
     def _informative(self) -> np.ndarray:
@@ -72,15 +78,23 @@ class Calls:
     def _rows(self) -> np.ndarray:
         return np.concatenate([fold.test for fold in self.folds])
 
-    def _corrected_margin(self, values: np.ndarray) -> float:
-        values = values[self._informative]
-        if len(values) < 2:
-            return 0.0
+    @cached_property
+    def _without_each_fold(self) -> np.ndarray:
+        return self.by_fold.sum(0) - self.by_fold
+
+    def _margin(self, of_folds: np.ndarray, without_folds: np.ndarray) -> float:
+        """Nadeau and Bengio's, or the jackknife's where that is wider, as when folds hold a single class."""
         from scipy.special import stdtrit
 
-        overlap = len(self._rows) / sum(len(fold.train) for fold in self.folds)
-        error = np.sqrt((1 / len(values) + overlap) * values.var(ddof=1))
-        return float(stdtrit(len(values) - 1, _TAILS[1]) * error)
+        overlap = len(self._rows) / max(sum(len(fold.train) for fold in self.folds), 1)
+        margins = [0.0]
+        if (count := len(values := of_folds[self._informative])) > 1:
+            margins.append(
+                stdtrit(count - 1, _TAILS[1]) * np.sqrt((1 / count + overlap) * values.var(ddof=1))
+            )
+        if (count := len(without_folds)) > 1:
+            margins.append(stdtrit(count - 1, _TAILS[1]) * np.sqrt((count - 1) * without_folds.var()))
+        return float(max(margins))
 
     @cached_property
     def _plausible_matrices(self) -> np.ndarray:

@@ -43,9 +43,7 @@ def compare(job: Job, cohort: Cohort | None = None) -> Outcome:
     summary.print_cohort(design)
     tracker, explain = Tracker(design.cohort.name), select.explainer(design, config)
     with (
-        study_folder(
-            config["out"], identity("compare", config, design), design.cohort.name, "compare"
-        ) as folder,
+        study_folder(job, identity("compare", config, design), design.cohort.name, "compare") as folder,
         build_compute(config) as compute,
         tracker.run("compare", _shared(config), design.cohort, resume=folder.state.get("run_id")) as parent,
     ):
@@ -74,6 +72,9 @@ def compare(job: Job, cohort: Cohort | None = None) -> Outcome:
                 say(f"{name} failed, and the others go on: {failures[name]}")
         if not results:
             raise UserError(f"Every method failed: {listing(f'{n} ({why})' for n, why in failures.items())}")
+        for path in folder.path.glob("[!.]*/metrics.json"):
+            if path.parent.name not in results:
+                results[path.parent.name] = Result.load(path.parent)
         comparison = compare_results(design, design.folds(repeats), results, failures)
         _publish(comparison, folder.path, job, parent)
     summary.print_comparison(comparison)
@@ -116,7 +117,7 @@ def _shared(config: Config) -> Config:
 def _own_config(config: Config, name: str) -> Config:
     """The configuration that would run this method alone."""
     method = dict(config["compare"][name])
-    own = {"method": method, "n_genes": method.pop("n_genes", None), "out": None}
+    own = {"method": method, "n_genes": method.pop("n_genes", None) or config["n_genes"], "out": None}
     return {key: value for key, value in config.items() if key not in ("methods", "compare")} | own
 
 

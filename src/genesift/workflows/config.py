@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -14,15 +14,15 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from genesift.errors import Range, UserError, check_choice, listing, suggest
-from genesift.workflows.overrides import PATHS, Override, absolute, literal, parse
+from genesift.errors import Range, UserError, check_choice, suggest
+from genesift.workflows.overrides import PATHS, Override, absolute, parse
+from genesift.workflows.tree import Config, apply, leaves, load_saved, read_saved
 
-Config = dict[str, Any]
+__all__ = ["Config", "Job", "Request", "command_of", "groups", "leaves", "to_yaml"]
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 
-_OPEN = ("compare", "sweep.space", "dataset.subsample", "predict.labels")
 _OWNERS = {
     "methods": "compare",
     "compare": "compare",
@@ -31,6 +31,7 @@ _OWNERS = {
     "predict": "predict",
     "port": "ui",
 }
+_FIXED_BY_THE_PANEL = ("method", "n_genes", "genes", "protocol", "classifier", "preprocess")
 
 
 @dataclass(frozen=True)
@@ -98,24 +99,28 @@ class Request:
         known = groups(self.folder)
         typed = {o.key: o.value for o in overrides if o.key in known and not isinstance(o.value, dict)}
         values = [override for override in overrides if override.key not in typed]
-        saved = {key: value for key, value in _read(self.saved).items() if key not in (*typed, "out")}
+        saved = {key: value for key, value in read_saved(self.saved).items() if key not in (*typed, "out")}
         picked = {
             group: section["name"]
             for group, section in saved.items()
             if isinstance(section, dict) and section.get("name") in known.get(group, ())
         }
-        picked |= typed | _implied(self.command, picked | typed, values, known, "dataset" in saved)
+        implied = _implied(self.command, picked | typed, values, known)
+        picked |= typed | implied
+        if "dataset" in implied:
+            saved.pop("dataset", None)
         for group, option in picked.items():
             check_choice(group, option, known[group])
 
         tree = self._compose(picked)
-        _load(tree, saved)
-        for override in values:
+        load_saved(tree, saved)
+        is_experiment = "parts" in tree.get("experiment", {})
+        for override in overrides:
+            if not is_experiment:
+                self._check_used(override.key)
             # An experiment hands these to its parts, which check them.
-            if "parts" in tree.get("experiment", {}) and _section(override.key) in ("method", "sweep"):
-                continue
-            self._check_owner(override, tree)
-            _apply(tree, override)
+            if override in values and not (is_experiment and _section(override.key) in ("method", "sweep")):
+                apply(tree, override)
         if self.command == "compare":
             tree["compare"] = self._compared(tree)
         unused = [key for key, owner in _OWNERS.items() if owner != self.command]
@@ -133,15 +138,17 @@ class Request:
         except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
             raise UserError(f"Cannot compose the configuration: {str(error).strip()[:400]}") from error
 
-    def _check_owner(self, override: Override, tree: Config) -> None:
+    def _check_used(self, key: str) -> None:
         """Refuse a key that this command would silently ignore."""
-        section = _section(override.key)
-        if "parts" in tree.get("experiment", {}):
-            return
+        section = _section(key)
         if _OWNERS.get(section, self.command) != self.command:
-            raise UserError(f"{override.key} belongs to another command: genesift {_OWNERS[section]} …")
+            raise UserError(f"{key} belongs to another command: genesift {_OWNERS[section]} …")
         if self.command == "compare" and section == "method":
             raise UserError("compare takes methods=[a,b], and their parameters as in compare.egfafs.q=500.")
+        if self.command == "predict" and section in _FIXED_BY_THE_PANEL:
+            raise UserError(f"{key} was fixed when the panel was chosen. To change it, select again.")
+        if key == f"{section}.name":
+            raise UserError(f"Write {section}=NAME, not {key}=NAME.")
 
     def _compared(self, tree: Config) -> Config:
         """Each compared method's whole configuration. `compare.NAME.method` makes NAME a variant of one."""
@@ -149,7 +156,7 @@ class Request:
         if not names:
             raise UserError("Name the methods to compare, as in methods=[sift,mrmr].")
         for name, changes in tree["compare"].items():
-            if name not in names or not isinstance(changes, dict):
+            if not isinstance(changes, dict) or (name not in names and "_target_" not in changes):
                 raise UserError(
                     f"Write compare.METHOD.KEY for one of methods=[{','.join(names)}]; "
                     f"got compare.{name}.{suggest(name, names)}"
@@ -163,10 +170,16 @@ class Request:
                 compared[name] = changes
                 continue
             check_choice("methods", base := changes.pop("method", name), groups(self.folder)["method"])
-            compared[name] = {"n_genes": "${n_genes}"} | self._compose({"method": base})["method"]
+            compared[name] = {"n_genes": None} | self._compose({"method": base})["method"]
             for key, value in changes.items():
-                _apply({"compare": compared}, Override(f"compare.{name}.{key}", value, "", ""), strict=True)
+                apply({"compare": compared}, Override(f"compare.{name}.{key}", value, "", ""), strict=True)
         return compared
+
+
+def command_of(saved: Path | None) -> str:
+    """The command that a saved configuration came from."""
+    sections = read_saved(saved)
+    return next((_OWNERS[key] for key in ("compare", "sweep", "predict") if key in sections), "select")
 
 
 def groups(folder: Path | None = None) -> dict[str, list[str]]:
@@ -190,27 +203,12 @@ def to_yaml(config: Config) -> str:
     return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 
-def leaves(config: Config, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each dotted key with its value."""
-    for key, value in config.items():
-        if isinstance(value, dict) and value:
-            yield from leaves(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
-
-
-def _implied(
-    command: str, picked: Config, values: Sequence[Override], known: dict[str, list[str]], has_dataset: bool
-) -> Config:
+def _implied(command: str, picked: Config, values: Sequence[Override], known: dict[str, list[str]]) -> Config:
     """The options that follow from the command and the other overrides."""
     implied = {}
     given = {override.key for override in values if override.value is not None}
-    for key, option in {"dataset.path": "file", "dataset.accession": "geo", "dataset.cohort": "tcga"}.items():
-        if (
-            key in given
-            and picked.get("dataset", "demo") == "demo"
-            and not (has_dataset and key != "dataset.path")
-        ):
+    for key, option in {"url": "file", "path": "file", "accession": "geo", "cohort": "tcga"}.items():
+        if f"dataset.{key}" in given and picked.get("dataset", "demo") == "demo":
             implied["dataset"] = option
     if command == "predict":
         implied["predict"] = "default"
@@ -218,74 +216,6 @@ def _implied(
         method = picked.get("method") or "egfafs"
         implied |= {"method": method, "sweep": method if method in known["sweep"] else "default"}
     return implied
-
-
-def _read(saved: Path | None) -> Config:
-    if saved is None:
-        return {}
-    if not saved.is_file():
-        raise UserError(f"There is no {saved.name} in {saved.parent.absolute()}")
-    try:
-        content = yaml.safe_load(saved.read_bytes())
-    except yaml.YAMLError as error:
-        raise UserError(f"{saved} is not valid YAML: {error}") from error
-    if not isinstance(content, dict):
-        raise UserError(f"{saved} must hold keys and their values, as a result's config.yaml does.")
-    return content
-
-
-def _load(tree: Config, saved: Config) -> None:
-    """Put a saved configuration over the defaults. Its method is whole, and need not be a built-in one."""
-    for key, value in saved.items():
-        is_whole = key == "method" and isinstance(value, dict) and "_target_" in value
-        if is_whole or key in ("compare", "experiment", "sweep", "predict"):
-            tree[key] = literal(value)
-        elif isinstance(value, dict) and isinstance(tree.get(key), dict):
-            for name, item in value.items():
-                _apply(tree, Override(f"{key}.{name}", literal(item), "", ""))
-        else:
-            _apply(tree, Override(key, literal(value), "", ""))
-
-
-def _apply(tree: Config, override: Override, strict: bool = False) -> None:
-    key, node = override.key, tree
-    opened = next((prefix for prefix in _OPEN if key.startswith(f"{prefix}.") and not strict), None)
-    # Below an open key the rest is one name, dots and all; a compared method's name is a level of its own.
-    *parents, last = key.split(".", 2) if opened else key.split(".")
-    adds = bool(opened) or override.prefix.startswith("+")
-    for parent in parents:
-        if adds and node.get(parent) is None:
-            node[parent] = {}
-        if not isinstance(node.get(parent), dict):
-            raise _unknown(key, tree)
-        node = node[parent]
-    if last not in node and not adds:
-        raise _unknown(key, tree)
-    if override.prefix == "~" and opened:
-        node.pop(last, None)
-    elif isinstance(node.get(last), dict) and isinstance(override.value, dict):
-        for name, value in override.value.items():
-            _apply(tree, replace(override, key=f"{key}.{name}", value=value), strict)
-    elif isinstance(node.get(last), dict) and not opened:
-        raise UserError(f"{key} holds several keys ({listing(node[last], 30)}): set them as {key}.KEY=VALUE.")
-    else:
-        node[last] = override.value
-
-
-def _unknown(key: str, tree: Config) -> UserError:
-    parent, known = key.rpartition(".")[0], [name for name, _ in leaves(tree)]
-    beside = [name.removeprefix(f"{parent}.") for name in known if parent and name.startswith(f"{parent}.")]
-    beside = [name for name in beside if name not in ("name", "_target_")]
-    section = tree.get(parent)
-    owner = f"{parent}={section['name']}" if isinstance(section, dict) and "name" in section else parent
-    valid = (
-        f"The keys of {owner} are: {listing(beside, 40)}."
-        if beside
-        else f"The keys are: {listing(tree, 40)}."
-    )
-    namesakes = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
-    hint = f" Did you mean {' or '.join(namesakes)}?" if namesakes else suggest(key, [*known, *tree])
-    return UserError(f"Unknown key {key}.{hint}\n{valid}")
 
 
 def _finish(tree: Config) -> Config:

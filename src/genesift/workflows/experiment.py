@@ -39,8 +39,7 @@ def run(job: Job) -> None:
     }
     # Each part guards its own folder, so parts and cohorts can be added to an experiment later.
     identity = {"command": "experiment", "title": study["title"], "seed": config["seed"]}
-    identity |= {} if config["out"] else {"words": list(job.request.words)}
-    with study_folder(config["out"], identity, "experiment") as folder:
+    with study_folder(job, identity, "experiment") as folder:
         write_text(folder.path / "config.yaml", to_yaml(config))
         parts = [
             part for cohort, jobs in plan.items() for part in _run_cohort(study, cohort, jobs, folder.path)

@@ -1,12 +1,13 @@
 """Result folders. Earlier results are never overwritten, and a study that stopped is taken up again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -14,13 +15,15 @@ from filelock import FileLock, Timeout
 from genesift.console import say
 from genesift.errors import UserError, listing
 from genesift.files import read_json, write_json
-from genesift.workflows.config import Config, leaves
+from genesift.workflows.config import Config, Job, leaves
 
 RESULTS = Path("results")
 _STATE = "study.json"
 
 
 def check_unused(out: str | None) -> None:
+    if out and Path(out).expanduser().resolve() == Path.cwd():
+        raise UserError(f"out={out} is the working folder, where mlruns/ is kept. Name a folder inside it.")
     if out and (folder := Path(out).expanduser()).exists() and not _is_empty(folder):
         raise UserError(f"out={out} is not empty, and results are never overwritten. Name a new folder.")
 
@@ -51,6 +54,19 @@ def claim(wanted: Path) -> Path:
     return folder
 
 
+def fill(folder: Path, write: Callable[[Path], None]) -> Path:
+    """Have a result written aside, then move it in, `metrics.json` last. Gives the folder that holds it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"), TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        write(Path(scratch))
+        if (folder / "metrics.json").exists():
+            folder = claim(folder.absolute())
+            say(f"Another run has filled the result folder, so this result goes to {folder}")
+        for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == "metrics.json"):
+            path.replace(folder / path.name)
+    return folder
+
+
 @dataclass(frozen=True)
 class StudyFolder:
     """The folder of a comparison, sweep or experiment, and the `state` that it keeps between attempts."""
@@ -64,12 +80,13 @@ class StudyFolder:
 
 
 @contextmanager
-def study_folder(out: str | None, identity: Config, *names: str) -> Iterator[StudyFolder]:
-    """Hold the folder of this study: `out`, else an unfinished one of the same `identity`, else a new one.
+def study_folder(job: Job, identity: Config, *names: str) -> Iterator[StudyFolder]:
+    """Hold the folder of this study: `out`, else one that the same command left unfinished, else a new one.
 
-    A folder that holds another study is refused. The study counts as finished once the block ends.
+    A folder that holds a study of another `identity` is refused. The study counts as finished once the block ends.
     """
-    path = Path(out).expanduser() if out else _unfinished(identity)
+    out = job.config["out"]
+    path = Path(out).expanduser() if out else _unfinished(job, identity)
     if path and (path / _STATE).exists():
         state = read_json(path / _STATE)
         if changed := differences(state["identity"], identity):
@@ -82,7 +99,7 @@ def study_folder(out: str | None, identity: Config, *names: str) -> Iterator[Stu
     else:
         with new_folder(out, *names) as path:
             study = StudyFolder(path, {})
-            study.remember(format=1, identity=identity, finished=False)
+            study.remember(format=1, command=job.command_line, identity=identity, finished=False)
     try:
         with _lock(study.path):
             study.remember(finished=False)
@@ -98,11 +115,12 @@ def differences(old: Config, new: Config) -> list[str]:
     return [key for key in before | after if before.get(key) != after.get(key)]
 
 
-def _unfinished(identity: Config) -> Path | None:
+def _unfinished(job: Job, identity: Config) -> Path | None:
     for path in sorted(RESULTS.glob(f"*/{_STATE}"), reverse=True):
         with suppress(Timeout, OSError, ValueError, KeyError):
             state = read_json(path)
-            if not state["finished"] and not differences(state["identity"], identity):
+            is_same = state["command"] == job.command_line and not differences(state["identity"], identity)
+            if is_same and not state["finished"]:
                 with _lock(path.parent):
                     return path.parent
     return None

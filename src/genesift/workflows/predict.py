@@ -84,7 +84,7 @@ def _class_codes(labels: pd.Series, panel: Panel, renamed: dict[str, Any], notes
 
 def _already_used(table: pd.DataFrame, source: Path, notes: list[str]) -> np.ndarray:
     """The alignment's reference samples. Ids shared with training may be chance, so they are only named."""
-    if (sheet := source / "samples.csv").is_file():
+    if (sheet := (source.parent if source.is_file() else source) / "samples.csv").is_file():
         trained = read_csv(sheet, ("sample",))["sample"]
         if len(shared := table.loc[table["sample"].isin(trained), "sample"]):
             notes.append(

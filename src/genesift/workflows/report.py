@@ -19,6 +19,7 @@ from genesift.workflows import select, summary
 from genesift.workflows.config import Config, Job, to_yaml
 from genesift.workflows.provenance import provenance
 from genesift.workflows.setup import build_design
+from genesift.workflows.tree import read_saved
 
 _CHANGEABLE = ("biology", "dataset", "compute", "container")
 
@@ -39,7 +40,8 @@ def run(job: Job) -> None:
         explain = explain or _explainer(own.config, result)
         origin = replace(provenance(own, own.config["method"]), command=result.metrics["command"])
         biology = select.write_explanation(result, path, partial(explain, path), origin)
-        write_text(path / "config.yaml", to_yaml(own.config))
+        saved = read_saved(path / "config.yaml") | {"biology": own.config["biology"]}
+        write_text(path / "config.yaml", to_yaml(saved))
         summary.print_biology(biology)
         summary.print_places(path)
 

@@ -9,19 +9,19 @@ import pandas as pd
 from genesift.biology.analyse import Analyser
 from genesift.biology.result import Biology
 from genesift.biology.settings import Settings
-from genesift.console import progress, say
+from genesift.console import progress
 from genesift.evaluation.design import Design
 from genesift.evaluation.parts import Parts
 from genesift.evaluation.result import Result
 from genesift.evaluation.study import Study
-from genesift.files import atomic, write_text
+from genesift.files import write_text
 from genesift.report.provenance import Provenance
 from genesift.report.selection import write_report
 from genesift.selectors.base import GeneSelector
 from genesift.tracking import Run, Tracker
 from genesift.workflows import summary
 from genesift.workflows.config import Config, Job, to_yaml
-from genesift.workflows.folders import check_unused, claim, new_folder
+from genesift.workflows.folders import check_unused, fill, new_folder
 from genesift.workflows.provenance import provenance
 from genesift.workflows.setup import build_compute, build_design, build_selector
 
@@ -55,15 +55,12 @@ def estimate(study: Study, selector: GeneSelector, name: str, repeats: int | Non
 
 
 def save(result: Result, folder: Path, config: Config, job: Job, tracked: Run) -> Path:
-    """Put the result in place whole. If another run has filled the folder meanwhile, take the next name."""
-    result.metrics.update(run_id=tracked.id, command=job.command_line)
-    if folder.exists() and any(folder.iterdir()):
-        folder = claim(folder.absolute())
-        say(f"The result folder is no longer empty, so this result goes to {folder}")
-    with atomic(folder.resolve()) as scratch:
+    def write(scratch: Path) -> None:
         result.save(scratch)
         write_text(scratch / "config.yaml", to_yaml(config))
-    return folder
+
+    result.metrics.update(run_id=tracked.id, command=job.command_line)
+    return fill(folder, write)
 
 
 def explain_and_record(

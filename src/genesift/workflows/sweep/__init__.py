@@ -46,7 +46,7 @@ def sweep(job: Job, cohort: Cohort | None = None) -> Path:
     same["sweep"] = {key: value for key, value in settings.items() if key != "trials"}
     tracker = Tracker(design.cohort.name)
     with (
-        study_folder(config["out"], same, design.cohort.name, "sweep", name) as folder,
+        study_folder(job, same, design.cohort.name, "sweep", name) as folder,
         build_compute(config) as compute,
         tracker.run(f"{name} sweep", config, design.cohort, resume=folder.state.get("run_id")) as parent,
     ):
