@@ -17,9 +17,9 @@ parts:
       - protocol=paper_pgsa
       - protocol.runs=30
       - methods=[pgsa,ga,pso,ica,sift,random]
-      - compare.ga={n_genes:75,pool:false,n:60,iterations:7,svm:polynomial,metric:accuracy,validation:0.3}
-      - compare.pso={n_genes:75,pool:false,n:60,iterations:7,svm:polynomial,metric:accuracy,validation:0.3}
-      - compare.ica={n_genes:75,pool:false,n:60,iterations:7,svm:polynomial,metric:accuracy,validation:0.3}
+      - compare.ga={n_genes:75,pool:false,n:60,iterations:8,svm:polynomial,metric:accuracy,validation:0.3}
+      - compare.pso={n_genes:75,pool:false,n:60,iterations:8,svm:polynomial,metric:accuracy,validation:0.3}
+      - compare.ica={n_genes:75,pool:false,n:60,iterations:8,svm:polynomial,metric:accuracy,validation:0.3}
       - compare.sift.n_genes=75
       - compare.random.n_genes=75
 

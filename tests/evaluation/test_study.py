@@ -51,7 +51,8 @@ def test_planted_genes_come_back_with_their_classes_and_beat_random_ones(three_c
     genes, metrics = three_classes.genes.set_index("gene"), three_classes.metrics
     assert genes["marks"].to_dict() == {f"G{gene}": f"c{gene % 3}" for gene in range(6)}
     assert genes["log2_fold_change"].between(0.6, 2).all()
-    assert genes["frequency"].min() > 0.7
+    chosen = three_classes.fold_genes["gene"].value_counts() / 15
+    assert genes["frequency"].to_dict() == chosen[genes.index].to_dict()
     assert metrics["random_low"] < metrics["random_mcc"] < metrics["random_high"] < metrics["mcc_low"]
 
 

@@ -1,12 +1,6 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
-from genesift.errors import UserError
-from genesift.kernels.device import require_cuda
 from genesift.selectors.forests import small_forests
 
 IN_THE_SIMULATOR = """
@@ -43,20 +37,12 @@ for kernel, arguments in [(forest_cuda._grow_trees, task), (forest_cuda._add_tre
 """
 
 
-def python(script, **environment):
-    done = subprocess.run(
-        [sys.executable, "-c", script], env=os.environ | environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return done
-
-
-def test_the_simulator_grows_the_cpus_forests():
+def test_the_simulator_grows_the_cpus_forests(python):
     python(IN_THE_SIMULATOR, NUMBA_ENABLE_CUDASIM="1")
 
 
 @pytest.mark.slow
-def test_compiles_to_ptx_that_rounds_as_the_cpu_does():
+def test_compiles_to_ptx_that_rounds_as_the_cpu_does(python):
     pytest.importorskip("numba_cuda")
     done = python(TO_PTX)
     assert done.stderr.count("Compiling") == 1
@@ -72,11 +58,7 @@ def test_compiles_to_ptx_that_rounds_as_the_cpu_does():
 @pytest.mark.parametrize(
     ("samples", "classes", "forests"), [(7, 2, 3), (474, 2, 300), (400, 5, 40), (6000, 30, 4)]
 )
-def test_a_gpu_grows_the_cpus_forests(samples, classes, forests):
-    try:
-        require_cuda()
-    except UserError as error:
-        pytest.skip(str(error))
+def test_a_gpu_grows_the_cpus_forests(gpu, samples, classes, forests):
     rng = np.random.default_rng(samples)
     y = rng.permutation(np.arange(samples) % classes)
     X = (rng.normal(size=(samples, 500)) + y[:, None] * rng.random(500)).round(2).astype(np.float32)

@@ -1,12 +1,6 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
-from genesift.errors import UserError
-from genesift.kernels.device import require_cuda
 from genesift.kernels.svm import gene_major
 from genesift.scoring.splits import stratified_split
 from genesift.selectors import EGFAFS, PGSA
@@ -56,29 +50,15 @@ for kernel, arguments in [
 """
 
 
-def output_of(script, **settings):
-    done = subprocess.run([sys.executable, "-c", script], env=os.environ | settings, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    return done.stdout.decode()
-
-
-@pytest.fixture
-def gpu():
-    try:
-        require_cuda()
-    except UserError as error:
-        pytest.skip(str(error))
+@pytest.mark.slow
+def test_the_simulator_predicts_what_the_cpu_does(python):
+    python(IN_THE_SIMULATOR, NUMBA_ENABLE_CUDASIM="1")
 
 
 @pytest.mark.slow
-def test_the_simulator_predicts_what_the_cpu_does():
-    output_of(IN_THE_SIMULATOR, NUMBA_ENABLE_CUDASIM="1")
-
-
-@pytest.mark.slow
-def test_compiles_to_ptx_in_single_precision():
+def test_compiles_to_ptx_in_single_precision(python):
     pytest.importorskip("numba_cuda")
-    ptx = output_of(TO_PTX)
+    ptx = python(TO_PTX).stdout
     assert ptx.count(".entry") == 4
     assert "fma.rn.f32" in ptx
     assert "div.rn.f32" in ptx
