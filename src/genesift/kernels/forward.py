@@ -1,9 +1,9 @@
 """Forward selection by Mahalanobis distance, on an incremental Cholesky factor."""
 
 import numpy as np
-from numba import njit
 
-_kernel = njit(nogil=True, cache=True, error_model="numpy")
+from genesift.kernels.device import kernel
+
 _LEAST_VARIANCE = np.float32(1e-4)
 _ONE, _QUARTER = np.float32(1), np.float32(0.25)
 
@@ -25,7 +25,7 @@ def add_genes(
     return genes, losses, rows[:, genes].T
 
 
-@_kernel
+@kernel
 def _add_genes(
     residuals: np.ndarray,
     gaps: np.ndarray,
@@ -62,7 +62,7 @@ def _add_genes(
             variances[other] = max(variances[other] - row[other] * row[other], _LEAST_VARIANCE)
 
 
-@_kernel
+@kernel
 def _losses(
     gaps: np.ndarray, variances: np.ndarray, separations: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
@@ -76,7 +76,7 @@ def _losses(
     return losses
 
 
-@_kernel
+@kernel
 def _add(total: np.ndarray, row: np.ndarray, times: float) -> None:
     for gene in range(len(total)):
         total[gene] += times * row[gene]

@@ -1,5 +1,7 @@
 """Genes drawn by chance."""
 
+import zlib
+
 import numpy as np
 
 from genesift.selectors.base import GeneSelector, Training, best
@@ -35,4 +37,6 @@ class RandomGenes(GeneSelector):
         self.random_state = random_state
 
     def _select(self, data: Training) -> tuple[np.ndarray, np.ndarray]:
-        return best(data.rng().random(data.X.shape[1:]), self.n_genes or 20)
+        # Other samples get another draw, or every fold would agree and chance would look perfectly stable.
+        rng = data.rng(zlib.crc32(data.X[:, 0].tobytes()))
+        return best(rng.random(data.X.shape[1:]), self.n_genes or 20)
