@@ -23,6 +23,7 @@ COMMANDS = {
     "report": "Rebuild the biology and the report of a result folder",
     "ui": "Serve the MLflow interface on 127.0.0.1",
 }
+_TRACKED = ("select", "compare", "sweep", "experiment")
 _KEYS = """\
 keys (--cfg job shows them all):
   dataset.path, dataset.samples, dataset.label   your matrix, sample sheet and class column
@@ -82,6 +83,10 @@ def _run(arguments: list[str]) -> int:
     if options.cfg:
         print("---\n".join(to_yaml(job.config) for job in jobs), end="")
         return 0
+    if jobs[0].workflow in _TRACKED:
+        from genesift.tracking import start_clerk
+
+        start_clerk()
     return max(import_module(f"genesift.workflows.{job.workflow}").run(job) or 0 for job in jobs)
 
 

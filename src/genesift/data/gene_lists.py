@@ -33,6 +33,12 @@ def read_gene_names(path: str | PathLike[str], annotation: Paths | None = None) 
     return list(dict.fromkeys(filter(None, names if known is None else symbols(names, None, known)[0])))
 
 
+def is_matrix(path: str | PathLike[str]) -> bool:
+    """Whether the file is a cohort's values rather than a list of genes."""
+    with about(Path(path)):
+        return _listed(Path(path), Options().hints()) is None
+
+
 def _listed(path: Path, hints: Hints) -> list[str] | None:
     """The names in a list, or in a table's column of genes; None for a matrix."""
     kind = format_of(path, hints)

@@ -40,7 +40,7 @@ def doubts(metrics: dict[str, Any], samples: pd.DataFrame) -> Iterator[str]:
     if goal := metrics.get("threshold_goal"):
         rate, wanted = goal.split()
         if metrics[rate] < float(wanted):
-            yield f"The threshold gave a {rate} of {metrics[rate]:.3f} on held-out samples, short of {wanted}."
+            yield f"On held-out samples the threshold gave a {rate} of {metrics[rate]:.3f}, not {wanted}."
     if metrics["mcc_low"] > 0 and metrics["mcc"] <= metrics["random_high"]:
         yield (
             f"Some random panels of this size do as well (MCC up to {metrics['random_high']:.2f}), "

@@ -1,6 +1,5 @@
 """One source for the CPU and for CUDA, and a word to the user while it compiles."""
 
-import inspect
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -15,11 +14,13 @@ from numba.extending import is_jitted
 from genesift.console import say
 from genesift.errors import UserError, import_extra
 
-kernel = njit(nogil=True, cache=True, error_model="numpy")
-"""Compiles a function that Python calls. Its cache notices changes in its own file only."""
-
 step = njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 """Compiles a part of a kernel. It counts no references, so it makes no array and returns none to a kernel."""
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls."""
+    return njit(_stamped(function), nogil=True, cache=True, error_model="numpy")
 
 
 def require_cuda() -> ModuleType:
@@ -46,22 +47,27 @@ def cuda_kernel(function: Callable[..., None], **replacements: Any) -> Any:
     if not config.ENABLE_CUDASIM:
         _announce_compiling("numba.cuda.core.event", "numba-cuda:run_pass")
     config.CUDA_LOW_OCCUPANCY_WARNINGS = 0  # A small cohort makes a small grid, which no user can mend.
-    sources = set()
 
     @cache
     def translated(original: Any) -> Any:
-        sources.add(inspect.getfile(original))
         names = original.__globals__ | replacements
         for name in original.__code__.co_names:
             if name not in replacements and is_jitted(names.get(name)):
                 names[name] = cuda.jit(translated(names[name].py_func), device=True)
         return FunctionType(original.__code__, names, None, original.__defaults__, original.__closure__)
 
-    entry = translated(function)
-    # The cache is filed under this name, so a change in any of the sources compiles afresh.
-    digest = zlib.crc32(b"".join(Path(source).read_bytes() for source in sorted(sources)))
-    entry.__qualname__ += f"_{digest:08x}"
-    return cuda.jit(entry, cache=True)
+    return cuda.jit(_stamped(translated(function)), cache=True)
+
+
+def _stamped(function: Any) -> Any:
+    """Numba's cache watches a function's own file only. Filed under this name, it follows all the kernels."""
+    function.__qualname__ += f"_{_digest_of_kernels():08x}"
+    return function
+
+
+@cache
+def _digest_of_kernels() -> int:
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
 @cache

@@ -81,7 +81,7 @@ class StudyFolder:
 
 @contextmanager
 def study_folder(job: Job, identity: Config, *names: str) -> Iterator[StudyFolder]:
-    """Hold the folder of this study: `out`, else one that the same command left unfinished, else a new one.
+    """Hold a study's folder: `out`, else one that the same command left unfinished, else a new one.
 
     A folder that holds a study of another `identity` is refused. The study counts as finished once the block ends.
     """

@@ -28,7 +28,7 @@ def run(job: Job) -> None:
     renamed = settings.pop("labels", None) or {}
     for name in renamed.values():
         check_choice("predict.labels", str(name), panel.classes)
-    dataset = config["dataset"] | {"covariates": panel.model.covariate_names}
+    dataset = config["dataset"] | {"covariates": panel.model.covariate_names, "known_genes": panel.genes}
     cohort = load_dataset(**dataset, labelled=False, seed=config["seed"])
     summary.print_reading(cohort)
 

@@ -12,7 +12,7 @@ from genesift.compute import Compute, open_compute
 from genesift.console import say
 from genesift.data.cohort import Cohort
 from genesift.data.datasets import load_dataset
-from genesift.data.gene_lists import read_gene_names
+from genesift.data.gene_lists import is_matrix, read_gene_names
 from genesift.data.preprocess import Preprocess
 from genesift.errors import UserError
 from genesift.evaluation.design import Design
@@ -90,7 +90,7 @@ def _gene_rules(include: Any, exclude: Any, candidates: Any, annotation: str | N
             raise UserError(f"There is no file of genes {Path(value).absolute()}")
         return [str(name).strip() for name in (value.split(",") if isinstance(value, str) else value or ())]
 
-    from_cohort = isinstance(candidates, str) and Path(candidates).exists()
+    from_cohort = isinstance(candidates, str) and Path(candidates).exists() and is_matrix(candidates)
     return GeneRules(
         names(include), names(exclude), None if candidates is None else names(candidates), from_cohort
     )
