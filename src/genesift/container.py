@@ -19,7 +19,7 @@ from docker.types import DeviceRequest, Mount
 from requests import RequestException
 
 from genesift.console import say
-from genesift.errors import UserError, check_choice
+from genesift.errors import UserError, check_choice, first_cause
 from genesift.files import cache_folder
 
 KINDS = ("cpu", "cuda")
@@ -72,7 +72,7 @@ def _engine() -> Iterator[DockerClient]:
         client = DockerClient.from_env()
     except DockerException as error:
         raise UserError(
-            f"No container engine answers ({_first_cause(error)}). Start Docker and check that `docker info` "
+            f"No container engine answers ({first_cause(error)}). Start Docker and check that `docker info` "
             "works for you, or point DOCKER_HOST at Podman's socket. container=none needs no engine."
         ) from error
     try:
@@ -83,13 +83,7 @@ def _engine() -> Iterator[DockerClient]:
         fix = "\ncontainer=cuda needs an NVIDIA GPU and the NVIDIA Container Toolkit." if about_gpu else ""
         raise UserError(f"The container engine refused the job: {error.explanation}{fix}") from error
     except RequestException as error:
-        raise UserError(f"The container engine stopped answering ({_first_cause(error)}).") from error
-
-
-def _first_cause(error: BaseException) -> BaseException:
-    while cause := error.__cause__ or error.__context__:
-        error = cause
-    return error
+        raise UserError(f"The container engine stopped answering ({first_cause(error)}).") from error
 
 
 def _image_id(client: DockerClient, kind: str) -> str:

@@ -53,6 +53,13 @@ class Range:
             raise UserError(f"{name} must be {kind} {span}; got {value!r}.")
 
 
+def first_cause(error: BaseException) -> BaseException:
+    """The error at the root, which says "Connection refused" where the last one fills a screen."""
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return error
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote, urlsplit
 from filelock import FileLock
 
 from genesift.console import say
+from genesift.errors import first_cause
 from genesift.files import atomic
 
 if TYPE_CHECKING:
@@ -93,9 +94,7 @@ def without_passwords(text: str) -> str:
 
 
 def reason(error: BaseException) -> str:
-    """The first cause, which says "Connection refused" where the last fills a screen."""
-    while cause := error.__cause__ or error.__context__:
-        error = cause
+    error = first_cause(error)
     return shorten(without_passwords(str(error)) or type(error).__name__, 200).rstrip(".")
 
 
