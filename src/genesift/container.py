@@ -38,7 +38,6 @@ def run_in_container(
     *,
     inputs: Sequence[Path] = (),
     outputs: Sequence[Path] = (),
-    environment: Mapping[str, str] | None = None,
 ) -> int:
     """Run `genesift ARGUMENTS` in the image, relay its output and our signals, and give its exit status.
 
@@ -50,7 +49,7 @@ def run_in_container(
         raise UserError("container= keeps this machine's paths, which takes Linux or macOS. Run it in WSL.")
     with _engine() as client:
         image_id = _image_id(client, kind)
-        variables = _variables(image_id) | dict(environment or {})
+        variables = _variables(image_id)
         options = {
             "command": list(arguments),
             "working_dir": str(Path.cwd()),

@@ -48,11 +48,11 @@ def test_paths_are_where_they_are_on_the_host(engine, tmp_path):
 def test_the_job_learns_its_image_and_store_but_no_other_secret(engine, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", "for the store")
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "for something else")
-    run_in_container("cpu", IDLE, environment={"EXTRA": "a=b"})
+    run_in_container("cpu", IDLE)
     variables = dict(entry.split("=", 1) for entry in engine.created["Env"])
     assert engine.created["Image"] == variables["GENESIFT_IMAGE_ID"] == IMAGE_ID
     assert variables["GENESIFT_CACHE"] == os.environ["GENESIFT_CACHE"]
-    assert (variables["MLFLOW_TRACKING_TOKEN"], variables["EXTRA"]) == ("for the store", "a=b")
+    assert variables["MLFLOW_TRACKING_TOKEN"] == "for the store"
     assert "AWS_SECRET_ACCESS_KEY" not in variables
 
 
@@ -64,8 +64,12 @@ def test_the_job_learns_its_image_and_store_but_no_other_secret(engine, monkeypa
         ({"MLFLOW_TRACKING_URI": "https://runs.example.org", "no_proxy": "localhost"}, "seed=127", False),
     ],
 )
-def test_the_hosts_network_is_shared_only_to_reach_its_loopback(engine, environment, argument, shares):
-    run_in_container("cpu", [*IDLE, argument], environment=environment)
+def test_the_hosts_network_is_shared_only_to_reach_its_loopback(
+    engine, monkeypatch, environment, argument, shares
+):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    run_in_container("cpu", [*IDLE, argument])
     assert (engine.created["HostConfig"]["NetworkMode"] == "host") == shares
 
 
