@@ -2,13 +2,17 @@
 
 import os
 import tempfile
+import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
+from subprocess import DEVNULL
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from benchmarks.harness import GENESIFT, Row, at_most, process, real_data
 from tests.synthetic import planted, write_cohort
@@ -36,10 +40,22 @@ def run():
         command()
         wall, memory = command(runs=5)
         yield Row("`make run`, with biology and report", f"{wall:.2f} s")
-        yield at_most("`make run`, memory", memory, 500, "MB")
+        yield at_most("`make run`, memory of the job's process", memory, 500, "MB")
+        yield at_most("The same with the process that writes to MLflow", _joint_memory(folder), 500, "MB")
 
         yield from _referee(command, folder)
         yield from _real_cohorts(command)
+
+
+def _joint_memory(folder):
+    """The peak of the sum over processes, with pages that they share counted once."""
+    job, peak = psutil.Popen(GENESIFT, cwd=folder, stdout=DEVNULL, stderr=DEVNULL), 0
+    while job.poll() is None:
+        with suppress(psutil.Error):
+            sizes = [member.memory_full_info() for member in [job, *job.children()]]
+            peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
+        time.sleep(0.05)
+    return peak / 2**20
 
 
 def _referee(command, folder):
@@ -50,15 +66,15 @@ def _referee(command, folder):
     )
     write_cohort(cohort.take(np.arange(120)), folder / "plain.parquet")
     write_cohort(replace(cohort, covariates=clinic).take(np.arange(120)), folder / "clinic.parquet")
-    write_cohort(cohort.take(np.arange(120, 1120)), folder / "new.parquet")
+    cohort.X[120:].to_parquet(folder / "new.parquet")
 
     plain = ("dataset.path=plain.parquet", "n_genes=20")
     shuffled = command(*plain, "protocol.permutations=200", "out=panel")[0]
     yield at_most("200 permutations of sift, 120 x 20,000", shuffled, 30)
     adjusted = command("dataset.path=clinic.parquet", "n_genes=20", "dataset.covariates=[age,stage]", runs=3)
     yield at_most("Covariates add", 100 * (adjusted[0] / command(*plain, runs=3)[0] - 1), 20, "%")
-    predicted = command("predict", "panel=panel", "dataset.path=new.parquet", runs=3)[0]
-    yield at_most("`predict` on 1,000 x 20,000", predicted, 2)
+    predicted = command("predict", "panel=panel", "dataset.path=new.parquet")[0]
+    yield at_most("`predict` on 1,000 x 20,000 without labels", predicted, 2)
 
 
 def _real_cohorts(command):

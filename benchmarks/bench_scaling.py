@@ -5,6 +5,8 @@ become support vectors.
 """
 
 import tempfile
+import warnings
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import GENESIFT, Row, at_most, process, seconds
@@ -14,6 +16,18 @@ from tests.synthetic import planted, write_cohort
 
 SHAPES = ((60, 2_000), (600, 20_000), (6_000, 20_000), (600, 200_000))
 HEADING = " / ".join(f"{samples:,} x {genes:,}" for samples, genes in SHAPES)
+SMALL_STUDY = ("n_genes=20", "protocol.folds=2", "protocol.repeats=1", "protocol.random_panels=2")
+# The slow methods repeat one step many times. They get the same fraction of their budget at every size.
+BUDGETS = {
+    **dict.fromkeys(("egfafs", "ga", "pso", "sa", "de", "ica"), ("num=20", "n=10", "iterations=1")),
+    "pgsa": ("agents=2", "evaluations=16"),
+    "ibgsa": ("agents=2", "evaluations=2"),
+    "boruta": ("rounds=1", "trees=100"),
+    "random_forest": ("trees=32",),
+    "dnn_fs": ("epochs=10",),
+    "hsic_lasso": ("permutations=1",),
+    "svm_rfe": ("step=0.5",),
+}
 
 
 def cohorts(classes):
@@ -29,11 +43,18 @@ def run():
     for classes in (2, 10):
         sized = cohorts(classes)
         yield from _commands(sized, classes)
-        for method in groups()["method"]:
-            selector = build_selector(Request("select", [f"method={method}"]).job().config)
-            fits = [lambda c=cohort, s=selector: s.fit(c.X.to_numpy(), c.y) for cohort in sized]
-            fits[0]()
-            yield Row(f"One `{method}` fit, {classes} classes", listed(seconds(fit, 1) for fit in fits))
+        yield from _methods(sized, classes)
+
+
+def _methods(sized, classes):
+    warnings.filterwarnings("ignore", "num=")
+    arrays = [(cohort.by_rows().X.to_numpy(), cohort.y) for cohort in sized]
+    for method in groups()["method"]:
+        budget = BUDGETS.get(method, ())
+        words = [f"method={method}", *(f"method.{word}" for word in budget)]
+        selector = build_selector(Request("select", words).job().config).fit(*arrays[0])
+        times = [seconds(partial(selector.fit, *data), 1) for data in arrays]
+        yield Row(f"`{' '.join([method, *budget])}`, {classes} classes", listed(times))
 
 
 def _commands(sized, classes):
@@ -48,8 +69,8 @@ def _commands(sized, classes):
                 "inspect": ("inspect", data),
                 "predict": ("predict", data, f"panel=run{number}"),
                 "report": ("report", f"run{number}"),
-                "compare": ("compare", data, "methods=[sift,anova]", "n_genes=20"),
-                "sweep": ("sweep", data, "method=sift", "n_genes=20", "sweep.trials=5"),
+                "compare": ("compare", data, "methods=[sift,anova]", *SMALL_STUDY, "biology=none"),
+                "sweep": ("sweep", data, "method=sift", "sweep.trials=3", *SMALL_STUDY),
             }.items():
                 measured.setdefault(name, []).append(process(*GENESIFT, *words, cwd=folder))
     for name, runs in measured.items():

@@ -1,6 +1,8 @@
 """The command line: a command word and Hydra overrides, handed to a workflow."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -50,6 +52,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, and give the exit status: 2 for a mistake of the user's."""
     if arguments is None:
         _enter_checkout_environment()
+        # Imports make a million objects that live to the end; collecting among them only costs time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         signal.signal(signal.SIGTERM, _interrupt)
         warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
     try:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Text that a spreadsheet would run, behind any apostrophes that would make our own guard ambiguous.
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d*\.?\d*$|[-+/ ]*$))")
+_LONG_TABLE = 10_000  # From here Arrow writes the rows: ten times quicker, but with all text in quotes.
 
 
 def cache_folder() -> Path:
@@ -57,7 +58,13 @@ def read_json(path: Path) -> Any:
 def write_csv(path: Path, table: "pd.DataFrame") -> None:
     """Write a table without its index. Text that a spreadsheet would run gets a leading apostrophe."""
     with atomic(path) as scratch:
-        _map_text(table, _guard).to_csv(scratch, index=False, lineterminator="\n")
+        guarded = _map_text(table, _guard)
+        if len(table) < _LONG_TABLE:
+            guarded.to_csv(scratch, index=False, lineterminator="\n")
+        else:
+            from pyarrow import Table, csv
+
+            csv.write_csv(Table.from_pandas(guarded, preserve_index=False), scratch)
 
 
 def read_csv(path: Path, text: tuple[str, ...] = ()) -> "pd.DataFrame":
@@ -84,8 +91,9 @@ def _unguard(cell: Any) -> Any:
 def _map_text(table: "pd.DataFrame", change: Any) -> "pd.DataFrame":
     changed = table.rename(columns=change)
     for position, dtype in enumerate(changed.dtypes):
-        if dtype.kind == "O":
-            changed.isetitem(position, changed.iloc[:, position].map(change))
+        column = changed.iloc[:, position]
+        if dtype.kind == "O" and column.astype(str).str.match(r"['=@\t\r+-]").any():
+            changed.isetitem(position, column.astype(object).map(change))
     return changed
 
 

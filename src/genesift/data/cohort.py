@@ -1,6 +1,7 @@
 """The cohort: expression values, and what is known about each sample."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -51,12 +52,29 @@ class Cohort:
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the values, the names and everything known about the samples."""
-        digest = hashlib.sha256(np.ascontiguousarray(self.X.to_numpy(np.float32).T).data)
+        digest = hashlib.sha256()
+        for _, block in self._blocks():
+            digest.update(np.ascontiguousarray(block.T).data)
         for part in (self.X.index, self.X.columns, self.y, self.groups, self.batch, self.covariates):
             digest.update(repr(None if part is None else part.to_numpy().tolist()).encode())
         return digest.hexdigest()[:32]
+
+    def by_rows(self) -> Self:
+        """With each sample's values together in memory, since folds take rows. A table keeps each gene's."""
+        if self.X.to_numpy(np.float32).flags.c_contiguous:
+            return self
+        values = np.empty(self.X.shape, np.float32)
+        for genes, block in self._blocks():
+            values[:, genes] = block
+        return replace(self, X=pd.DataFrame(values, self.X.index, self.X.columns, copy=False))
 
     def take(self, rows: np.ndarray) -> Self:
         """The samples at these positions."""
         parts = {name: getattr(self, name) for name in ("X", "y", "groups", "batch", "covariates")}
         return replace(self, **{name: part.iloc[rows] for name, part in parts.items() if part is not None})
+
+    def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few genes at a time, which is the quick way to turn a matrix."""
+        values = self.X.to_numpy(np.float32)
+        for start in range(0, values.shape[1], 64):
+            yield (genes := slice(start, start + 64)), values[:, genes]

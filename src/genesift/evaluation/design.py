@@ -73,6 +73,10 @@ class Design:
         return Fold(np.arange(len(self.y)), np.empty(0, np.intp))
 
     @cached_property
+    def memo(self) -> dict[str, Any]:
+        return {}
+
+    @cached_property
     def values(self) -> np.ndarray:
         return self.cohort.X.to_numpy(np.float32)
 

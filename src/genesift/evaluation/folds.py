@@ -118,7 +118,7 @@ def _inner_model(parts: Parts, selector: GeneSelector, genes: np.ndarray, thread
     def calibrated(chooser: GeneSelector | None) -> Model:
         return calibrated_model(parts, genes, _inner_scores(parts, chooser, genes, threads))
 
-    if parts.design.protocol.goal or selector.repeats > 1:
+    if parts.design.protocol.goal or selector.instant:
         return calibrated(with_parameters(selector, n_genes=len(genes)))
     return min(calibrated(None), calibrated(Anova(len(genes))), key=lambda model: model.calibration.slope)
 

@@ -72,6 +72,13 @@ class Parts:
             design, preprocess, covariates, y, groups, train, test, coded[fold.train], coded[fold.test]
         )
 
+    @classmethod
+    def whole(cls, design: Design) -> "Parts":
+        """All samples as the training part, preprocessed once for a design's results and their biology."""
+        if "whole" not in design.memo:
+            design.memo["whole"] = cls.of(design, design.everyone)
+        return design.memo["whole"]
+
     def inner(self, train: np.ndarray, test: np.ndarray) -> Self:
         """A split of the training part."""
         return replace(

@@ -71,7 +71,9 @@ def make_design(
     if preprocess.scale == "auto":
         scale = detect_scale(cohort.X.to_numpy(np.float32)) if cohort.scale == "auto" else cohort.scale
         preprocess = clone(preprocess).set_params(scale=scale)
-    design = Design(replace(cohort, scale=preprocess.scale), preprocess, protocol, classifier, genes, seed)
+    design = Design(
+        replace(cohort.by_rows(), scale=preprocess.scale), preprocess, protocol, classifier, genes, seed
+    )
     design.check()
     return design
 

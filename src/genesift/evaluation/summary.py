@@ -51,7 +51,9 @@ def summarise(
     calls = design.calls(folds, [fit.predicted for fit in fits])
     panels = [fit.genes for fit in fits]
 
-    parts = Parts.of(design, design.everyone, keep=delivered.genes)
+    parts = Parts.whole(design)
+    if not np.isin(delivered.genes, parts.preprocess.kept_).all():
+        parts = Parts.of(design, design.everyone, keep=delivered.genes)
     columns = np.searchsorted(parts.preprocess.kept_, delivered.genes)
     values = parts.train[:, columns]
     model = calibrated_model(

@@ -13,15 +13,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
+from genesift.kernels.bits import popcount, prefetch, random_below, random_bits
 from genesift.kernels.device import kernel, step
 from genesift.kernels.ranks import BELOW, POSITION, THROUGH
 
 _wide: Any = np.int64  # Stored counts are narrow and unsigned; arithmetic on them is neither.
 _ONE = np.uint64(1)
 _EVERY_BYTE = np.uint64(0x0101010101010101)
+_GENES_IN_CACHE = 1000
 _POSITIONS_PER_SORT = 48  # Sorting and trying one sample costs about as much as weighing this many positions.
 
 
@@ -159,7 +159,7 @@ def grow_tree(
 def _bootstrap(key: np.uint64, weights: np.ndarray, members: np.ndarray) -> int:
     _clear(weights)
     for draw in range(len(weights)):
-        weights[_random_below(key, draw, len(weights))] += 1
+        weights[random_below(key, draw, len(weights))] += 1
     n_drawn = 0
     for sample in range(len(weights)):
         members[n_drawn] = sample
@@ -176,10 +176,13 @@ def _best_split(
     n_tries = int(math.sqrt(float(len(genes))))
     best_gene, best_cut, best = -1, 0, 0.0
     for tried in range(len(genes)):
-        pick = tried + _random_below(key, tried, len(genes) - tried)
+        pick = tried + random_below(key, tried, len(genes) - tried)
         gene = s.deck[pick]
         s.deck[pick], s.deck[tried] = s.deck[tried], gene
         rank = ranks[genes[gene]]
+        if len(genes) > _GENES_IN_CACHE and tried + 1 < n_tries:
+            ahead = tried + 1 + random_below(key, tried + 1, len(genes) - tried - 1)
+            _fetch_ahead(ranks[genes[s.deck[ahead]]], node)
         _sort_rare(node.rare, rank[POSITION], s)
         if node.common_weight:
             _weigh_common(node.common, rank[POSITION], s)
@@ -190,6 +193,17 @@ def _best_split(
         if best_gene >= 0 and (tried + 1 >= n_tries or best == node.weight):
             break
     return best_gene, best_cut, best - (node.rare_squares + node.common_weight**2) / node.weight
+
+
+@step
+def _fetch_ahead(rank: np.ndarray, node: Node) -> None:
+    """Ask memory for the next gene's ranks, which a wide forest would otherwise wait for."""
+    for sample in range(0, rank.shape[1], 32):
+        prefetch(rank[POSITION], sample)
+    for i in range(min(len(node.rare), rank.shape[1] // 32)):
+        sample = node.rare[i] if 32 * len(node.rare) < rank.shape[1] else 32 * i
+        prefetch(rank[BELOW], sample)
+        prefetch(rank[THROUGH], sample)
 
 
 @step
@@ -308,22 +322,3 @@ def _partition(members: np.ndarray, positions: np.ndarray, cut: int, spare: np.n
 def _clear(array: np.ndarray) -> None:
     for i in range(len(array)):
         array[i] = 0
-
-
-@step
-def random_bits(key: np.uint64, counter: int) -> np.uint64:
-    """Output number `counter` of SplitMix64 seeded with `key`."""
-    bits = key + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> 31)
-
-
-@step
-def _random_below(key: np.uint64, counter: int, bound: int) -> int:
-    return _wide((random_bits(key, counter) >> 32) * np.uint64(bound) >> 32)
-
-
-@intrinsic
-def popcount(_typing: Any, word: Any) -> tuple[Any, Callable]:
-    return types.uint64(types.uint64), lambda _context, builder, _signature, args: builder.ctpop(args[0])

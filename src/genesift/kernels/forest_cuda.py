@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from genesift.kernels.bits import random_bits
 from genesift.kernels.device import cuda_kernel, require_cuda
-from genesift.kernels.forest import Scratch, allocate, grow_tree, random_bits
+from genesift.kernels.forest import Scratch, allocate, grow_tree
 
 cuda: Any = require_cuda()
 
@@ -67,5 +68,7 @@ def _add(gains: np.ndarray, totals: np.ndarray) -> None:
         totals[forest, gene] = total
 
 
-_grow_trees = cuda_kernel(_grow, popcount=_popcount)
+_grow_trees = cuda_kernel(
+    _grow, popcount=_popcount, prefetch=cuda.jit(lambda array, index: None, device=True)
+)
 _add_trees = cuda_kernel(_add)

@@ -79,7 +79,7 @@ def fit_machine(X: np.ndarray, y: np.ndarray, costs: np.ndarray, shape: Shape) -
     problem = Problem(gene_major(X), *unchanged, order, spans, costs, training)
     gammas = np.array([shape.gamma], np.float32)
     subset = Subsets(genes, np.array([0, len(genes)]), gammas, np.float32(shape.offset), shape.degree)
-    _, weights, intercepts = _run(problem, subset, _NO_PRODUCTS, _CACHE_VALUES)
+    _, weights, intercepts = _run(problem, subset, _products(problem, genes), _CACHE_VALUES)
     used = np.flatnonzero(weights.any(0))
     first, second = np.triu_indices(len(costs), 1)
     own, weights = y[order[used]], weights[:, used]
@@ -93,19 +93,17 @@ def predict_subsets(problem: Problem, subsets: Subsets) -> np.ndarray:
         parts = [subsets.part(s, s + 1) for s in range(len(subsets.gammas))]
         return np.concatenate([predict_subsets(problem, part) for part in parts])
     genes = subsets.genes[subsets.starts[0] : subsets.starts[1]]
-    products = _products(problem, genes) if len(genes) > WIDE else _NO_PRODUCTS
-    return _run(problem, subsets, products, _CACHE_VALUES)[0]
+    return _run(problem, subsets, _products(problem, genes), _CACHE_VALUES)[0]
 
 
 def _round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
-_NO_PRODUCTS = np.empty((0, 0), np.float32)
-
-
 def _products(problem: Problem, genes: np.ndarray) -> np.ndarray:
-    """x.z of each training sample with every sample, and in one more row x.x of every sample."""
+    """x.z of each training sample with every sample, and in one more row x.x; empty unless `WIDE`."""
+    if len(genes) <= WIDE:
+        return np.empty((0, 0), np.float32)
     training, used = problem.training, problem.spans[-1, 1]
     products = np.zeros((training + 1, len(problem.order)), np.float32)
     for block in np.array_split(genes, -(-len(genes) // _GENES_AT_ONCE)):

@@ -94,7 +94,10 @@ def _kernel(name: str, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         return products
     if name in _DEGREES:
         return (1 + products / A.shape[1]) ** _DEGREES[name]
-    return np.exp((2 * products - (A**2).sum(1)[:, None] - (B**2).sum(1)) / A.shape[1])
+    products -= (A**2).sum(1)[:, None] / 2
+    products -= (B**2).sum(1) / 2
+    products *= 2 / A.shape[1]
+    return np.exp(products, out=products)
 
 
 def _vote(margins: np.ndarray, n_classes: int) -> np.ndarray:

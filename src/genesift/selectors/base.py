@@ -57,6 +57,9 @@ class GeneSelector(SelectorMixin, BaseEstimator):
     repeats: ClassVar[int] = 1
     """How often cross-validation is repeated by default: more than once for quick methods."""
 
+    instant: ClassVar[bool] = False
+    """Whether a fit is so quick that it is worth repeating on inner folds, to calibrate probabilities."""
+
     ranked: ClassVar[bool] = False
     """Whether the first k of `genes_` are the panel that the method would choose for size k."""
 

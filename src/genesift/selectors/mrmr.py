@@ -32,7 +32,7 @@ class MRMR(GeneSelector):
     """
 
     repeats = 3
-    ranked = True
+    instant = ranked = True
 
     def __init__(self, n_genes: int | None = None) -> None:
         self.n_genes = n_genes

@@ -30,7 +30,7 @@ class RandomGenes(GeneSelector):
     """
 
     repeats = 3
-    ranked = True
+    instant = ranked = True
 
     def __init__(self, n_genes: int | None = None, random_state: int | None = 0) -> None:
         self.n_genes = n_genes

@@ -72,7 +72,7 @@ class Sift(GeneSelector):
         "max_genes": Range(1),
     }
     repeats = 3
-    ranked = True
+    instant = ranked = True
 
     def __init__(
         self,

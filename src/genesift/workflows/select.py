@@ -86,7 +86,7 @@ def explainer(design: Design, config: Config) -> Explain:
 
     @cache
     def analyser() -> Analyser:
-        parts, cohort = Parts.of(design, design.everyone), design.cohort
+        parts, cohort = Parts.whole(design), design.cohort
         values = pd.DataFrame(
             parts.train, cohort.X.index, cohort.X.columns[parts.preprocess.kept_], copy=False
         )

@@ -3,6 +3,8 @@
 Cutting the cells out and then casting them takes several passes, and far longer than unpacking the file.
 """
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from numba import njit
@@ -10,6 +12,7 @@ from numba import njit
 _LINE_END, _MINUS, _PLUS, _ZERO, _LOWER_E = b"\n-+0e"
 _POWERS = 10.0 ** np.arange(309)
 _FULL = 10**17
+_step = njit(forceinline=True, error_model="numpy", _nrt=False)
 
 
 def scan(
@@ -33,7 +36,7 @@ def scan(
     return values, at[:found], words
 
 
-@njit(nogil=True, cache=True)
+@njit(nogil=True, cache=True, error_model="numpy", _nrt=False)  # Counting references would cost time.
 def _scan(
     data: np.ndarray,
     separator: int,
@@ -52,35 +55,35 @@ def _scan(
     for cell in range(len(values)):
         start = position
         values[cell], position = _number(data, position, point)
-        is_whole_cell = data[position] == separator or data[position] == _LINE_END
-        if not is_whole_cell or verbatim[column] or (position > start and np.isnan(values[cell])):
+        is_whole_cell = (_at(data, position) == separator) | (_at(data, position) == _LINE_END)
+        if not is_whole_cell or _at(verbatim, column) or (position > start and np.isnan(values[cell])):
             position = start
-            while data[position] != separator and data[position] != _LINE_END:
-                text[written] = data[position]
+            while _at(data, position) != separator and _at(data, position) != _LINE_END:
+                text[written] = _at(data, position)
                 written, position = written + 1, position + 1
             at[found], offsets[found + 1] = cell, written
             found += 1
         column = column + 1 if column + 1 < len(verbatim) else 0
-        if (data[position] == _LINE_END) != (column == 0):
+        if (_at(data, position) == _LINE_END) != (column == 0):
             return -1
         position += 1
     return found
 
 
-@njit(inline="always")
+@_step
 def _number(data: np.ndarray, position: int, point: int) -> tuple[float, int]:
     """The number that starts here, or NaN, and where it ends."""
-    negative = data[position] == _MINUS
+    negative = _at(data, position) == _MINUS
     first = position + negative
     mantissa, scale, position = _digits(data, first, 0)
     if position == first:
         return np.nan, position
-    if data[position] == point:
+    if _at(data, position) == point:
         first = position + 1
         mantissa, dropped, position = _digits(data, first, mantissa)
         scale -= position - first - dropped
-    if data[position] | 32 == _LOWER_E:
-        sign = data[position + 1]
+    if _at(data, position) | 32 == _LOWER_E:
+        sign = _at(data, position + 1)
         first = position + 1 + (sign in (_MINUS, _PLUS))
         exponent, _, position = _digits(data, first, 0)
         if position == first:
@@ -88,18 +91,24 @@ def _number(data: np.ndarray, position: int, point: int) -> tuple[float, int]:
         scale += -exponent if sign == _MINUS else exponent
     if abs(scale) >= len(_POWERS):
         return np.nan, position
-    value = mantissa / _POWERS[-scale] if scale < 0 else mantissa * _POWERS[scale]
+    value = mantissa / _at(_POWERS, -scale) if scale < 0 else mantissa * _POWERS[scale]
     return -value if negative else value, position
 
 
-@njit(inline="always")
+@_step
 def _digits(data: np.ndarray, position: int, total: int) -> tuple[int, int, int]:
     """Append a run of digits to `total`. Gives it, how many digits had no room, and where the run ends."""
     dropped = 0
-    while _ZERO <= data[np.uintp(position)] <= _ZERO + 9:
+    while _ZERO <= _at(data, position) <= _ZERO + 9:
         if total < _FULL:
-            total = 10 * total + (data[np.uintp(position)] - _ZERO)
+            total = 10 * total + (_at(data, position) - _ZERO)
         else:
             dropped += 1
         position += 1
     return total, dropped, position
+
+
+@_step
+def _at(array: np.ndarray, position: int) -> Any:
+    """An unsigned index is not checked for counting from the end."""
+    return array[np.uintp(position)]
