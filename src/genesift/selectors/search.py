@@ -108,9 +108,9 @@ class PoolSearch(PoolSelector):
         fitness = Fitness(data, self.svm, self.metric, self.validation, self.splits, self.n_jobs, self.device)
         pool = self._pool(data, forests)
         space = Space(fitness, pool, min(self.n_genes or _DEFAULT_SIZE, len(pool)))
-        genes, self.history_ = follow(
-            (fitness.best for _ in self._search(space, data.rng(SEARCHING))), fitness
-        )
+        # Each method has a stream of its own. From one shared start, two would often end on the same panel.
+        rng = data.rng(SEARCHING, *type(self).__name__.encode())
+        genes, self.history_ = follow((fitness.best for _ in self._search(space, rng)), fitness)
         self.n_evaluations_ = fitness.evaluations
         scores = self.importances_[genes] if self.pool else information_gain(data.X[:, genes], data.y)
         return in_order(genes, scores)

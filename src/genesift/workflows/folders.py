@@ -83,7 +83,7 @@ class StudyFolder:
 def study_folder(job: Job, identity: Config, *names: str) -> Iterator[StudyFolder]:
     """Hold a study's folder: `out`, else one that the same command left unfinished, else a new one.
 
-    A folder that holds a study of another `identity` is refused. The study counts as finished once the block ends.
+    One that holds a study of another `identity` is refused. The study is finished once the block ends.
     """
     out = job.config["out"]
     path = Path(out).expanduser() if out else _unfinished(job, identity)
