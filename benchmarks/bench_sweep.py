@@ -58,11 +58,13 @@ def overhead(earlier: int) -> float:
                 proposals.record(trial)
                 with tracker.run("earlier", parent=parent):
                     pass
+            parent.log_files()  # Waits for the store to catch up.
             start = time.perf_counter()
             for first in range(earlier, earlier + MEASURED, 5):
                 for number, point in enumerate(proposals.next_batch(5), first):
                     records.add(trial := scored(number, point))
                     proposals.record(trial)
+            parent.log_files()
             return (time.perf_counter() - start) / MEASURED
 
 

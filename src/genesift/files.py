@@ -58,13 +58,16 @@ def read_json(path: Path) -> Any:
 def write_csv(path: Path, table: "pd.DataFrame") -> None:
     """Write a table without its index. Text that a spreadsheet would run gets a leading apostrophe."""
     with atomic(path) as scratch:
-        guarded = _map_text(table, _guard)
         if len(table) < _LONG_TABLE:
-            guarded.to_csv(scratch, index=False, lineterminator="\n")
+            scratch.write_text(csv_text(table), encoding="utf-8", newline="")
         else:
             from pyarrow import Table, csv
 
-            csv.write_csv(Table.from_pandas(guarded, preserve_index=False), scratch)
+            csv.write_csv(Table.from_pandas(_map_text(table, _guard), preserve_index=False), scratch)
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    return _map_text(table, _guard).to_csv(index=False, lineterminator="\n")
 
 
 def read_csv(path: Path, text: tuple[str, ...] = ()) -> "pd.DataFrame":

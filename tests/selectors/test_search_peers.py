@@ -18,7 +18,6 @@ def best_of_both(name, X, y, seed):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["GA", "PSO", "SA", "DE"])
 def test_as_strong_as_scikit_opt_on_the_same_fitness(name):
-    pytest.importorskip("sko")
     cohort = planted(120, 256, classes=3, signal=40, effect=0.9)
     X = cohort.X.to_numpy()[:, np.random.default_rng(0).permutation(256)]
     ours, theirs = np.mean(

@@ -122,6 +122,10 @@ class Run:
     def log_files(self, *paths: Path) -> None:
         self._send(Store.log_files, paths).result()
 
+    def log_text(self, text: str, name: str) -> None:
+        """Log a small file without waiting for the store."""
+        self._send(Store.log_text, text, name)
+
     def log_model(self, panel_file: Path) -> None:
         """Log a `panel.json` as the model `runs:/<id>/model`."""
         self._send(Store.log_model, panel_file).result()

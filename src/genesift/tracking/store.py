@@ -71,6 +71,9 @@ class Store:
             else:
                 self.client.log_artifact(run_id, str(path))
 
+    def log_text(self, run_id: str, text: str, name: str) -> None:
+        self.client.log_text(run_id, text, name)
+
     def log_model(self, run_id: str, panel_file: Path) -> None:
         from mlflow.entities import LoggedModelOutput
 

@@ -3,11 +3,10 @@
 import time
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from genesift.data.cohort import Cohort
 from genesift.evaluation.tuning import FAIL, Trial, trial_table
-from genesift.files import read_json, write_csv, write_json
+from genesift.files import csv_text, read_json, write_csv, write_json
 from genesift.tracking import Run, Tracker
 from genesift.workflows.config import Config
 from genesift.workflows.sweep.space import configured
@@ -56,9 +55,7 @@ class Records:
             if trial.state == FAIL:
                 child.status = "FAILED"
                 return
-            with TemporaryDirectory() as scratch:
-                write_csv(Path(scratch) / "genes.csv", trial.gene_table)
-                child.log_folder(Path(scratch))
+            child.log_text(csv_text(trial.gene_table), "genes.csv")
             figures = {name: getattr(trial, name) for name in ("mcc", "early_mcc", "runtime_s")}
             child.log_metrics(figures | {"n_genes": trial.panel_size})
             child.log_history(trial.history)
