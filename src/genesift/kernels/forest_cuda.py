@@ -1,6 +1,7 @@
 """The CPU's trees on a GPU, a thread to a tree. Importing this module needs a GPU or the simulator."""
 
 import math
+import threading
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,23 @@ from genesift.kernels.forest import Scratch, allocate, grow_tree
 cuda: Any = require_cuda()
 
 _BLOCK = 32
-_WORKERS = 2**16
+_WORKERS = 2**18
 _SAMPLES_PER_LAUNCH = 2**27  # Trees x samples; an interrupt takes effect between launches.
-_SCRATCH_SAMPLES = 2**25  # Workers x samples, at about 13 bytes each.
+_SCRATCH_SAMPLES = 2**27  # Workers x samples, at about 13 bytes each.
+_one_at_a_time = threading.Lock()  # One pool fills a GPU, so folds take turns and hold one scratch.
 
 
 def grow_forests(
     ranks: np.ndarray, y: np.ndarray, genes: np.ndarray, seeds: np.ndarray, trees: int, max_depth: int
 ) -> np.ndarray:
     """The same as `forest.grow_forests`, to the last bit."""
+    with _one_at_a_time:
+        return _launch(ranks, y, genes, seeds, trees, max_depth)
+
+
+def _launch(
+    ranks: np.ndarray, y: np.ndarray, genes: np.ndarray, seeds: np.ndarray, trees: int, max_depth: int
+) -> np.ndarray:
     n_forests, n_genes = genes.shape
     at_once = min(n_forests, math.ceil(_SAMPLES_PER_LAUNCH / (trees * max(len(y), 8 * n_genes))))
     blocks = math.ceil(min(_WORKERS, _SCRATCH_SAMPLES / len(y), at_once * trees) / _BLOCK)
