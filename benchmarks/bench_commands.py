@@ -1,14 +1,16 @@
 """Whole commands, as processes, once the kernels are compiled and the MLflow store exists."""
 
 import os
+import re
 import tempfile
 import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
-from subprocess import DEVNULL
+from subprocess import DEVNULL, PIPE, Popen
 from unittest.mock import patch
+from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
@@ -43,6 +45,7 @@ def run():
         yield at_most("`make run`, memory of the job's process", memory, 500, "MB")
         yield at_most("The same with the process that writes to MLflow", _joint_memory(folder), 500, "MB")
 
+        yield from _responses(folder)
         yield from _referee(command, folder)
         yield from _real_cohorts(command)
 
@@ -56,6 +59,22 @@ def _joint_memory(folder):
             peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
         time.sleep(0.05)
     return peak / 2**20
+
+
+def _responses(folder):
+    start = time.perf_counter()
+    with Popen([*GENESIFT, "ui", "port=0"], cwd=folder, stdout=PIPE, stderr=DEVNULL, text=True) as ui:
+        address = next(
+            found[0] for line in ui.stdout if (found := re.search(r"http://127\.0\.0\.1:\d+", line))
+        )
+        urlopen(address).close()
+        yield at_most("`make ui` answers", time.perf_counter() - start, 10)
+        ui.terminate()
+    with Popen([*GENESIFT, "method=egfafs"], cwd=folder, stdout=DEVNULL, stderr=DEVNULL) as job:
+        time.sleep(5)
+        start = time.perf_counter()
+        job.terminate()
+    yield at_most("SIGTERM ends a search", time.perf_counter() - start, 2)
 
 
 def _referee(command, folder):
