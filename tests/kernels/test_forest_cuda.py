@@ -37,7 +37,9 @@ for kernel, arguments in [(forest_cuda._grow_trees, task), (forest_cuda._add_tre
 """
 
 
+@pytest.mark.slow
 def test_the_simulator_grows_the_cpus_forests(python):
+    pytest.importorskip("numba_cuda")  # Numba's own simulator has a race between its threads.
     python(IN_THE_SIMULATOR, NUMBA_ENABLE_CUDASIM="1")
 
 

@@ -52,6 +52,7 @@ for kernel, arguments in [
 
 @pytest.mark.slow
 def test_the_simulator_predicts_what_the_cpu_does(python):
+    pytest.importorskip("numba_cuda")  # Numba's own simulator has a race between its threads.
     python(IN_THE_SIMULATOR, NUMBA_ENABLE_CUDASIM="1")
 
 
