@@ -53,6 +53,11 @@ class Range:
             raise UserError(f"{name} must be {kind} {span}; got {value!r}.")
 
 
+def failure_message(error: Exception) -> str:
+    """Why one part of a study failed. A user's mistake speaks for itself; any other error needs its kind."""
+    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+
+
 def first_cause(error: BaseException) -> BaseException:
     """The error at the root, which says "Connection refused" where the last one fills a screen."""
     while cause := error.__cause__ or error.__context__:

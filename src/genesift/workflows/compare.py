@@ -8,7 +8,7 @@ import yaml
 
 from genesift.console import say
 from genesift.data.cohort import Cohort
-from genesift.errors import UserError, listing
+from genesift.errors import UserError, failure_message, listing
 from genesift.evaluation.comparison import Comparison, compare_results
 from genesift.evaluation.design import Design
 from genesift.evaluation.result import Result
@@ -66,9 +66,7 @@ def compare(job: Job, cohort: Cohort | None = None) -> Outcome:
                         results[name], path, explain, provenance(job, own["method"]), child
                     )
             except Exception as error:
-                failures[name] = (
-                    str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
-                )
+                failures[name] = failure_message(error)
                 say(f"{name} failed, and the others go on: {failures[name]}")
         if not results:
             raise UserError(f"Every method failed: {listing(f'{n} ({why})' for n, why in failures.items())}")

@@ -13,13 +13,13 @@ from genesift.evaluation.doubts import batch_doubts
 from genesift.evaluation.tuning import FAIL, PRUNED, Trial, Tuning, pareto_front, ranking
 from genesift.files import write_json, write_text
 from genesift.report.figures.trials import label
-from genesift.report.provenance import Provenance
 from genesift.report.sweep import answer, write_sweep_report
-from genesift.tracking import Run, Tracker, versions
+from genesift.tracking import Run, Tracker
 from genesift.workflows import summary
 from genesift.workflows.compare import identity
 from genesift.workflows.config import Job, to_yaml
 from genesift.workflows.folders import StudyFolder, study_folder
+from genesift.workflows.provenance import provenance
 from genesift.workflows.setup import build_compute, build_design
 from genesift.workflows.sweep.fits import Fitter, Folds
 from genesift.workflows.sweep.plan import Plan
@@ -103,7 +103,7 @@ def _metrics(folds: Folds, finished: list[Trial], folder: StudyFolder) -> dict[s
 def _publish(tuning: Tuning, folder: Path, plan: Plan, job: Job, parent: Run) -> None:
     write_text(folder / "best.yaml", to_yaml(configured(plan.config, tuning.winner.point)))
     write_json(folder / "metrics.json", tuning.metrics)
-    write_sweep_report(folder, tuning, Provenance(job.command_line, versions(), seed=plan.config["seed"]))
+    write_sweep_report(folder, tuning, provenance(job))
     parent.log_metrics(tuning.metrics)
     names = ("trials.csv", "best.yaml", "metrics.json", "config.yaml", "report.html")
     parent.log_files(*(folder / name for name in names))

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.base import clone
 
 from genesift.compute import Compute
-from genesift.errors import UserError
+from genesift.errors import UserError, failure_message
 from genesift.evaluation.design import Design
 from genesift.evaluation.folds import FoldFit, FoldTask, fit_parts
 from genesift.evaluation.parts import Parts, with_parameters
@@ -141,4 +141,4 @@ def _or_failure(work: Callable[[], Any]) -> Any:
     except CancelledError:
         raise
     except Exception as error:
-        return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+        return failure_message(error)
